@@ -37,7 +37,7 @@ target_compile_definitions(eckart PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
 target_link_libraries(eckart
   PUBLIC Eigen3::Eigen
   PRIVATE $<BUILD_INTERFACE:eckart_internal> fmt::fmt hwy::hwy OpenMP::OpenMP_CXX LAPACK::LAPACK
-          ZLIB::ZLIB libzip::zip)
+          ZLIB::ZLIB libzip::zip Iconv::Iconv)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(eckart_cli ${command_sources})

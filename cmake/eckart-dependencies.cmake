@@ -27,5 +27,6 @@ eckart_require_lapack()
 eckart_require(fmt libfmt-dev fmt)
 eckart_require(nlohmann_json nlohmann-json3-dev nlohmann_json)
 eckart_require(ZLIB zlib1g-dev zlib)
+eckart_require(Iconv libc6-dev libiconv)
 # Debian's CMake files for libzip refuse to load without its three programs.
 eckart_require(libzip "libzip-dev zipcmp zipmerge ziptool" libzip)

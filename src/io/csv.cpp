@@ -1,0 +1,197 @@
+// Turns the records of a CSV file into a matrix.
+
+#include <fmt/core.h>
+
+#include "core/matrix.hpp"
+#include "io/columns.hpp"
+#include "io/csv_layout.hpp"
+#include "io/readers.hpp"
+
+namespace eckart::io {
+namespace {
+
+constexpr Index not_fitted = -1;
+
+/// Parses rows, given where each field goes.
+class RowParser {
+public:
+    RowParser(const CsvLayout& layout, Dialect dialect, const std::vector<Index>& fitted_fields,
+              Index first_line)
+        : layout_(layout),
+          dialect_(dialect),
+          targets_(layout.width, not_fitted),
+          first_line_(first_line) {
+        for (Index j = 0; j < std::ssize(fitted_fields); ++j) {
+            targets_[fitted_fields[j]] = j;
+        }
+    }
+
+    /// `id` is null if there is no id field.
+    void parse(const Record& record, double* values, std::string* id) const {
+        FieldCursor cursor(record, dialect_);
+        Index field = 0;
+        for (; field < layout_.width && !cursor.done(); ++field) {
+            const Index target = targets_[field];
+            if (target != not_fitted && cursor.next_bare_number(values[target])) {
+                continue;
+            }
+            const Field cell = cursor.next();
+            if (target != not_fitted) {
+                values[target] = number_in(cell, record, field);
+            } else if (id != nullptr && field == layout_.id_field) {
+                *id = text_of(cell, record.line);
+            }
+        }
+        if (field < layout_.width || !cursor.done()) {
+            check_width(record);
+        }
+    }
+
+    void check_width(const Record& record) const {
+        if (const Index width = std::ssize(fields_of(record, dialect_)); width != layout_.width) {
+            throw InvalidInput(fmt::format(
+                "line {}: there {} {}, but line {} has {}; every line needs the same number, with "
+                "no title or notes around the table",
+                record.line, width == 1 ? "is" : "are", counted(width, "field"), first_line_,
+                layout_.width));
+        }
+    }
+
+private:
+    [[nodiscard]] double number_in(const Field& cell, const Record& record, Index field) const {
+        if (const std::optional<double> value = cell.number()) {
+            return *value;
+        }
+        check_width(record);
+        const std::string place =
+            place_in_csv(record.line, field + 1, layout_.has_header ? layout_.names[field] : "");
+        if (cell.is_missing()) {
+            throw InvalidInput(fmt::format(
+                "{}: {}, and missing values are not supported; fill it in or remove the row", place,
+                cell.text.empty() ? "the cell is empty"
+                                  : fmt::format("the cell is \"{}\"", excerpt(cell.text))));
+        }
+        throw InvalidInput(fmt::format(
+            "{}: \"{}\" is not a number; {}", place, excerpt(cell.text),
+            record.line == first_line_
+                ? "correct it, or pass --header if this line names the columns"
+                : "write plain numbers such as -1234.5, remove the column, or name it with --id"));
+    }
+
+    const CsvLayout& layout_;
+    Dialect dialect_;
+    std::vector<Index> targets_;
+    Index first_line_;
+};
+
+std::vector<Index> choose_fields(const CsvLayout& layout, const ReadOptions& options,
+                                 std::vector<std::string>& warnings) {
+    std::vector<Index> fields = all_columns(layout.width, layout.id_field);
+    if (fields.empty()) {
+        throw InvalidInput("there are no columns beside the ids");
+    }
+    const std::vector<std::string> names = pick(layout.names, fields);
+    if (layout.has_header && !options.columns.empty()) {
+        return pick(fields, match_columns(names, options.columns, warnings));
+    }
+    const auto likely_id = std::find_if(names.begin(), names.end(), is_id_name);
+    if (likely_id != names.end() && !options.id) {
+        warnings.push_back(
+            fmt::format("column \"{}\" is read as data; if it identifies rows, name it with --id",
+                        excerpt(*likely_id)));
+    }
+    return fields;
+}
+
+/// In a file of one column, a blank line between values is an empty cell.
+void refuse_gaps(std::span<const Record> rows) {
+    for (std::size_t i = 1; i < rows.size(); ++i) {
+        if (rows[i].line != rows[i - 1].line + 1) {
+            throw InvalidInput(
+                fmt::format("line {}: the only cell is empty; fill it in or remove the line",
+                            rows[i].line - 1));
+        }
+    }
+}
+
+/// Spreadsheets often end in a row of sums, which would be the largest outlier of any fit.
+void refuse_totals(const std::vector<std::string>& ids, Index last_line) {
+    const std::string last = ids.empty() ? "" : lowercase(ids.back());
+    if (last == "total" || last == "totals" || last == "grand total") {
+        throw InvalidInput(fmt::format(
+            "line {}: the row \"{}\" looks like a sum of the others; remove it, or rename it if it "
+            "is a sample",
+            last_line, ids.back()));
+    }
+}
+
+Table parse_csv(std::string_view text, const ReadOptions& options) {
+    const Dialect dialect = find_dialect(text);
+    const std::vector<Record> records = split_csv(text, dialect);
+    if (records.empty()) {
+        throw InvalidInput("the file is empty");
+    }
+    const CsvLayout layout = find_layout(records, dialect, options);
+    const auto rows = std::span(records).subspan(layout.has_header ? 1 : 0);
+    std::vector<std::string> warnings;
+    std::vector<Index> fields = choose_fields(layout, options, warnings);
+    const RowParser parser(layout, dialect, fields, records.front().line);
+    if (layout.width == 1) {
+        refuse_gaps(rows);
+    }
+    // Text too short for its shape has a short line, which is found before memory is claimed.
+    for (std::size_t i = 0; i < rows.size() && rows.size() * (layout.width - 1) > text.size();
+         ++i) {
+        parser.check_width(rows[i]);
+    }
+
+    Matrix<double> matrix = allocate<double>(std::ssize(rows), std::ssize(fields));
+    std::vector<std::string> ids(layout.id_field ? rows.size() : 0);
+    std::vector<Index> lines(rows.size());
+    parse_in_parallel(matrix.rows(), 8 * layout.width, [&](Range range) {
+        for (Index i = range.begin; i < range.end; ++i) {
+            parser.parse(rows[i], &matrix(i, 0), layout.id_field ? &ids[i] : nullptr);
+            lines[i] = rows[i].line;
+        }
+    });
+    refuse_totals(ids, lines.back());
+
+    std::vector<std::string> names = pick(layout.names, fields);
+    for (Index& field : fields) {
+        ++field;
+    }
+    return {.data = dense(std::move(matrix)),
+            .format = layout.has_header ? "CSV with a header" : "CSV without a header",
+            .feature_names = std::move(names),
+            .row_ids = std::move(ids),
+            .id_name = layout.has_header && layout.id_field ? layout.names[*layout.id_field] : "",
+            .warnings = std::move(warnings),
+            .lines = std::move(lines),
+            .fields = std::move(fields)};
+}
+
+}  // namespace
+
+std::string place_in_csv(Index line, Index field, std::string_view name) {
+    return fmt::format("line {}, column {}{}", line, field,
+                       name.empty() ? "" : fmt::format(" (\"{}\")", excerpt(name)));
+}
+
+Table read_csv(std::string_view text, const ReadOptions& options) {
+    std::optional<std::string> decoded;
+    if (options.encoding) {
+        if (decoded = to_utf8(text, *options.encoding); !decoded) {
+            throw InvalidInput(
+                fmt::format("this is not text in the encoding {}", excerpt(*options.encoding)));
+        }
+        text = *decoded;
+    }
+    if (text.substr(0, 4096).find('\0') != std::string_view::npos) {
+        throw InvalidInput(
+            "this is not UTF-8 text, .npy, .npz, Matrix Market or IDX; if it is text, name its "
+            "encoding, as in --encoding utf-16");
+    }
+    return parse_csv(without_byte_order_mark(text), options);
+}
+
+}  // namespace eckart::io
