@@ -3,7 +3,6 @@
 
 #pragma once
 
-#include <array>
 #include <eckart/core.hpp>
 #include <map>
 #include <typeinfo>
@@ -48,11 +47,13 @@ struct OptionSpec {
     bool is_fit_argument = false;
 
     /// Access to this member of the method's options struct. `set` takes a checked value.
-    Value (*get)(const void* options) = nullptr;
-    void (*set)(void* options, Value value) = nullptr;
+    Value (*get)(const OptionSpec& self, const void* options) = nullptr;
+    void (*set)(const OptionSpec& self, void* options, Value value) = nullptr;
 
     /// What is accepted, as a phrase: `an integer of at least 1 or "auto"`.
     [[nodiscard]] std::string accepted() const;
+    /// Throws InvalidOption about a value, shown as the user gave it.
+    [[noreturn]] void refuse(std::string_view shown) const;
     /// The value in the form that `set` takes. @throws InvalidOption unless it is accepted.
     [[nodiscard]] Value checked(Value value) const;
     /// The checked value that a user typed. @throws InvalidOption

@@ -99,6 +99,10 @@ public:
     /// "n_features", "n_clusters" and whatever else the fields' shapes name.
     [[nodiscard]] Dimensions dimensions() const;
     [[nodiscard]] Index dimension(std::string_view name) const;
+    /// @throws InvalidInput unless options, shapes, values and preparation are all sound.
+    void check() const;
+    /// The same model in another precision, or a copy that shares the arrays.
+    [[nodiscard]] Model as(Precision wanted) const;
     /// The method's model struct.
     [[nodiscard]] void* typed() const { return typed_.get(); }
 

@@ -24,12 +24,14 @@ enum class KMeansAlgorithm { automatic, lloyd, elkan };
 ///     auto labels = predict(kmeans.model, new_rows);
 ///
 /// Lloyd (1982); Arthur and Vassilvitskii (2007); Ding and He (2004); Fritzke (2020).
-/// @python KMeans @command kmeans @family centres
+/// @python KMeans @command kmeans @family centres @scales
+/// @also_takes verbose copy_x
 struct KMeansOptions {
     /// Number of clusters, k. @range [1, inf)
     Index n_clusters = 8;
     /// The start: spread-out rows ("k-means++"), rows drawn by weight ("random"), clusters of the
     /// leading principal components ("pca"), or a matrix with one centre per row.
+    /// @callable (X, n_clusters, random_state)
     std::variant<KMeansInit, Matrix<double>> init = KMeansInit::plus_plus;
     /// Number of starts, of which the best is kept. Unset means 10 for "random" and otherwise 1.
     /// @range [1, inf) @unset auto
@@ -65,7 +67,7 @@ struct KMeansModel {
 template <Real T>
 struct KMeansResult {
     KMeansModel<T> model;
-    /// The nearest centre of each row. @shape (n_samples)
+    /// The nearest centre of each row. @shape (n_samples) @equals predict
     Rows<Label> labels;
     Report report;
 };

@@ -18,7 +18,8 @@ enum class PcaSolver { automatic, full, covariance_eigh, arpack, randomized };
 ///     auto scores = transform(pca.model, new_rows);
 ///
 /// Pearson (1901); Eckart and Young (1936); Minka (2000).
-/// @python PCA @command pca @family linear
+/// @python PCA @command pca @family linear @scales
+/// @also_takes copy power_iteration_normalizer
 struct PcaOptions {
     /// Number of components, or the fraction of the variance to keep, or "mle" for Minka's rule.
     /// Unset keeps all. @range [0, inf) @real_range (0, 1)

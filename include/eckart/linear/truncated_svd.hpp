@@ -15,7 +15,8 @@ enum class SvdAlgorithm { automatic, arpack, randomized };
 ///     auto scores = transform(svd.model, new_rows);
 ///
 /// Eckart and Young (1936); Deerwester et al. (1990).
-/// @python TruncatedSVD @command svd @family linear
+/// @python TruncatedSVD @command svd @family linear @scales
+/// @also_takes power_iteration_normalizer
 struct TruncatedSvdOptions {
     /// Number of components, k. @range [1, inf)
     Index n_components = 2;

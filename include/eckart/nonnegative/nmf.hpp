@@ -27,7 +27,8 @@ enum class NmfSolver { automatic, cd, mu };
 ///
 /// Lee and Seung (2001); Cichocki and Phan (2009); Boutsidis and Gallopoulos (2008); Ang and
 /// Gillis (2019).
-/// @python NMF @command nmf @family nonnegative
+/// @python NMF @command nmf @family nonnegative @scales @nonnegative
+/// @also_takes verbose shuffle
 struct NmfOptions {
     /// Number of parts, k. Unset means that of a custom start, or else one per feature.
     /// @range [1, inf) @unset auto
@@ -75,7 +76,7 @@ struct NmfModel {
 template <Real T>
 struct NmfResult {
     NmfModel<T> model;
-    /// W, as transform() gives it. @shape (n_samples, n_components)
+    /// W, as transform() gives it. @shape (n_samples, n_components) @equals transform
     Rows<T> weights;
     Report report;
 };

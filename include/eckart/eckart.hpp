@@ -1,0 +1,7 @@
+// Every method, and model files.
+
+#pragma once
+
+#include <eckart/core.hpp>
+#include <eckart/generated/methods.hpp>
+#include <eckart/model_file.hpp>

@@ -1,0 +1,1 @@
+"""Reads the public headers and writes all that follows from them."""
