@@ -31,6 +31,10 @@ struct Block {
     [[nodiscard]] Index row_cost() const { return 1 + stored() / std::max<Index>(rows, 1); }
     [[nodiscard]] double weight(Index i) const { return weights != nullptr ? weights[i] : 1; }
 
+    [[nodiscard]] Vector<double> all_weights() const {
+        return Vector<double>::NullaryExpr(rows, [this](Index i) { return weight(i); });
+    }
+
     /// The form of type F, made on first use. Not for use inside a parallel loop.
     template <class F, class Make>
     F& form(Make&& make) const {
@@ -41,9 +45,12 @@ struct Block {
         return std::any_cast<F&>(slot);
     }
 
-    /// This block's part of some row state.
+    /// This block's part of some row state. State that was never made has no rows.
     template <class V>
     [[nodiscard]] View<V> part(const Rows<V>& state) const {
+        if (state.rows() == 0) {
+            return {};
+        }
         return {state.store().window(first_row, rows), rows, state.cols(), state.cols()};
     }
 

@@ -1,0 +1,219 @@
+#include "methods/centres/repair.hpp"
+
+#include <numeric>
+
+namespace eckart {
+namespace {
+
+/// For each cluster that is being split, sums the rows nearer its second half than its first.
+template <Real T>
+struct SplitPass {
+    static constexpr std::string_view name = "split";
+    /// Rows 2 s and 2 s + 1 are the halves of the cluster whose place is s; -1 is no place.
+    const Matrix<T>& halves;
+    const Vector<Label>& places;
+    const Vector<T>& origin;
+    Rows<Label> labels;
+
+    /// The weighted sums of x - origin, and then the weight.
+    Sum<Matrix<double>> operator()(const Block<T>& block) const {
+        const Index count = halves.rows() / 2;
+        const View<const Label> label = block.part(labels);
+        const ExactDistances<T> distance(block, view(halves));
+        std::vector<Label> targets(block.rows);
+        parallel_for(block.rows, grain_for(block.row_cost()), [&](Range rows) {
+            for (Index i = rows.begin; i < rows.end; ++i) {
+                const Label s = places[label(i, 0)];
+                targets[i] = s >= 0 && distance(i, 2 * s + 1) < distance(i, 2 * s) ? s : -1;
+            }
+        });
+        Matrix<double> sums = zeros<double>(count, block.cols + 1);
+        parallel_for(count, ceil_div(count, thread_count()), [&](Range some) {
+            for (Index i = 0; i < block.rows; ++i) {
+                if (const Label s = targets[i]; s >= some.begin && s < some.end) {
+                    add_row(block, i, origin, block.weight(i), &sums(s, 0));
+                    sums(s, block.cols) += block.weight(i);
+                }
+            }
+        });
+        return {std::move(sums)};
+    }
+};
+
+/// Ways to split clusters, best first.
+template <Real T>
+struct Splits {
+    std::vector<Label> clusters;
+    Matrix<T> halves;
+    Vector<double> gains;
+};
+
+/// Runs a few steps of 2-means inside each of the `count` costliest clusters.
+template <Real T>
+Splits<T> try_splits(const Clusters<T>& clusters, const Costs<T>& costs, Index count, Seed seed) {
+    const Index d = clusters.centres().cols();
+    Splits<T> splits;
+    std::ranges::copy_if(clusters.live(), std::back_inserter(splits.clusters),
+                         [&](Label c) { return costs.squares[c] > 0; });
+    std::ranges::stable_sort(splits.clusters,
+                             [&](Label a, Label b) { return costs.costs[a] > costs.costs[b]; });
+    count = std::min(count, std::ssize(splits.clusters));
+    splits.clusters.resize(count);
+    splits.halves = allocate<T>(2 * count, d);
+    splits.gains.setZero(count);
+    Vector<Label> places = Vector<Label>::Constant(clusters.centres().rows(), -1);
+    for (Index s = 0; s < count; ++s) {
+        const Label c = splits.clusters[s];
+        places[c] = static_cast<Label>(s);
+        // A row drawn by cost leans along the first principal axis, so the cut goes across it
+        // through the centre. A row far out stands for a group of its own.
+        const bool is_far = costs.squares[c] * clusters.weights()[c] > 9 * costs.costs[c];
+        const auto centre = clusters.centres().row(c);
+        splits.halves.row(2 * s) = centre + T(is_far ? 0 : 1) * (centre - costs.rows.row(c));
+        splits.halves.row(2 * s + 1) = costs.rows.row(c);
+    }
+    const auto origin = clusters.origin().transpose().template cast<double>();
+    for (int step = 0; step < envd("SP", 2) && count > 0; ++step) {
+        const Matrix<double> second =
+            clusters.source()
+                .run(SplitPass<T>{splits.halves, places, clusters.origin(), clusters.labels()})
+                .value;
+        parallel_for(count, grain_for(4 * d), [&](Range some) {
+            for (Index s = some.begin; s < some.end; ++s) {
+                const Label c = splits.clusters[s];
+                const double whole = clusters.weights()[c];
+                const double part = second(s, d);
+                if (part <= 0 || whole - part <= 1e-9 * whole) {
+                    continue;
+                }
+                const auto sum = second.row(s).head(d);
+                splits.halves.row(2 * s) =
+                    ((clusters.sums().row(c) - sum) * (1 / (whole - part)) + origin)
+                        .template cast<T>();
+                splits.halves.row(2 * s + 1) = (sum * (1 / part) + origin).template cast<T>();
+                splits.gains[s] = part * (whole - part) / whole *
+                                  kernels::squared_distance(&splits.halves(2 * s, 0),
+                                                            &splits.halves(2 * s + 1, 0), d);
+            }
+        });
+    }
+    return splits;
+}
+
+/// Splits up to `count` clusters, and returns how many.
+template <Real T>
+Index split_best(Clusters<T>& clusters, const Costs<T>& costs, Index count, Seed seed) {
+    const Splits<T> splits = try_splits(clusters, costs, Index(envd("SC", 3)) * count, seed);
+    std::vector<Index> order(splits.clusters.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order,
+                             [&](Index a, Index b) { return splits.gains[a] > splits.gains[b]; });
+    Index done = 0;
+    for (; done < std::min(count, std::ssize(order)) && splits.gains[order[done]] > 0; ++done) {
+        const Index s = order[done];
+        clusters.move(splits.clusters[s], splits.halves.row(2 * s).transpose());
+        clusters.add(splits.halves.row(2 * s + 1).transpose());
+    }
+    return done;
+}
+
+/// Removes `count` centres, each by merging it with another or by leaving its rows to the rest.
+template <Real T>
+void remove_cheapest(Clusters<T>& clusters, Index count) {
+    struct Removal {
+        double cost;
+        Label centre;
+        Label partner;
+        bool merges;
+    };
+    const Vector<double> gaps = clusters.assign_with_gaps();
+    const std::vector<Label> live = clusters.live();
+    const Vector<double> weights = clusters.weights();
+    const Matrix<T> centres = clusters.live_centres();
+    std::vector<Removal> removals(live.size());
+    Source<T> points(dense(centres));
+    squared_distances<T>(points.whole().value(), centres, 1e-2, [&](Range rows, View<T> squares) {
+        for (Index s = rows.begin; s < rows.end; ++s) {
+            const Label a = live[s];
+            Removal& merge = removals[s] = {infinity, a, a, true};
+            for (Index t = 0; t < squares.cols; ++t) {
+                const Label b = live[t];
+                const double both = weights[a] * weights[b];
+                const double cost =
+                    both > 0 ? both / (weights[a] + weights[b]) * squares(s - rows.begin, t) : 0;
+                if (t != s && cost < merge.cost && weights[b] > 0) {
+                    merge = {cost, a, b, true};
+                }
+            }
+            if (gaps[a] * envd("GA", 1) < merge.cost) {
+                merge = {gaps[a] * envd("GA", 1), a, merge.partner, false};
+            }
+        }
+    });
+    std::ranges::stable_sort(removals, {}, &Removal::cost);
+
+    // Costs hold only while the neighbours stay, so a first sweep leaves those alone.
+    enum State : std::uint8_t { untouched, neighbour, gone };
+    std::vector<State> states(weights.size(), untouched);
+    for (const State allowed : {untouched, neighbour}) {
+        for (const auto& [cost, a, b, merges] : removals) {
+            if (count == 0 || states[a] > allowed ||
+                (allowed == untouched && states[b] != untouched)) {
+                continue;
+            }
+            if (merges && states[b] == untouched && a != b) {
+                const auto share = static_cast<T>(weights[a] / (weights[a] + weights[b]));
+                const auto& all = clusters.centres();
+                clusters.move(b, (all.row(b) + share * (all.row(a) - all.row(b))).transpose());
+            }
+            clusters.remove(a);
+            states[b] = std::max(states[b], neighbour);
+            states[a] = gone;
+            --count;
+        }
+    }
+}
+
+}  // namespace
+
+template <Real T>
+Matrix<T> repair(Clusters<T>& clusters, Seed seed) {
+    const Index k = std::ssize(clusters.live());
+    const LloydStop brief{
+        .max_steps = Index(envd("L1", 5)), .gain = envd("G1", 1e-4), .momentum = envd("MO", 1) > 0};
+    const LloydStop settle{.max_steps = Index(envd("L2", 20)),
+                           .gain = envd("G2", 3e-5),
+                           .momentum = envd("MO", 1) > 0};
+    clusters.lloyd("settling", settle);
+    Costs<T> costs = clusters.costs(Notable::drawn_by_cost, seed);
+    Matrix<T> best = clusters.live_centres();
+    double least = costs.costs.sum();
+    Index breath = std::max<Index>(std::min<Index>(k / 2, envd("B0", 5)), k / envd("BK", 8));
+    iterate("repairing", Index(envd("RO", 12)), [&] {
+        const Index added = split_best(clusters, costs, breath, seed);
+        if (added == 0) {
+            return Step{least, 0, 0};
+        }
+        clusters.lloyd("settling", brief);
+        remove_cheapest(clusters, added);
+        clusters.lloyd("settling", settle);
+        costs = clusters.costs(Notable::drawn_by_cost, ++seed);
+        const double inertia = costs.costs.sum();
+        if (getenv("RV"))
+            printf("breath %ld: %.7g -> %.7g\n", breath, least, inertia);
+        if (inertia > least * (1 - envd("RG", 3e-4))) {
+            breath = breath * 2 / 3;
+        }
+        if (inertia < least) {
+            least = inertia;
+            best = clusters.live_centres();
+        }
+        return Step{least, static_cast<double>(breath), 0.5};
+    });
+    return best;
+}
+
+template Matrix<float> repair(Clusters<float>&, Seed);
+template Matrix<double> repair(Clusters<double>&, Seed);
+
+}  // namespace eckart
