@@ -24,7 +24,7 @@ def formatted(name: str, text: str) -> str:
         ".hpp": clang_format,
         ".py": [
             # Each module is given every import; this drops the unused and sorts the rest.
-            [*ruff, "check", "-q", "--select=F401,I", "--fix", f"--stdin-filename={name}"],
+            [*ruff, "check", "-q", "--select=F401,I,RUF022", "--fix", f"--stdin-filename={name}"],
             [*ruff, "format", "-q", f"--stdin-filename={name}"],
         ],
     }

@@ -182,8 +182,8 @@ def constructor(method: Method) -> str:
 
 def module(method: Method, has_extras: bool) -> str:
     bases = [
-        has_extras and f"{method.name}Extras",
         method.has("predict") and method.size_option == "n_clusters" and "ClusterMixin",
+        has_extras and f"{method.name}Extras",
         "Transformer" if method.has("transform") else "Estimator",
     ]
     extras = f"from eckart._extras.{method.stem} import {method.name}Extras\n"
