@@ -24,10 +24,13 @@ def is_plain(X: Any) -> bool:
     return type(X) in _PLAIN_TYPES and X.dtype in _REALS and X.ndim == 2 and 0 not in X.shape
 
 
-def as_matrix(X: TableLike, estimator: BaseEstimator) -> Any:
+def as_matrix(X: Any, estimator: BaseEstimator) -> Any:
     """Return X as a float array or CSR matrix, sharing its memory where it is one already."""
     if is_plain(X):
         return X
+    if type(X).__module__.startswith("polars."):
+        # check_array cannot see a polars frame's types, and would widen float32.
+        X = np.asarray(X)
     dtype = getattr(X, "dtype", None)
     # Also in the other byte order, which check_array would widen.
     is_float32 = isinstance(dtype, np.dtype) and dtype.type is np.float32

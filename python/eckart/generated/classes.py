@@ -6,4 +6,4 @@ from eckart.generated.nmf import NMF
 from eckart.generated.pca import PCA
 from eckart.generated.truncated_svd import TruncatedSVD
 
-__all__ = ["KMeans", "NMF", "PCA", "TruncatedSVD"]
+__all__ = ["NMF", "PCA", "KMeans", "TruncatedSVD"]
