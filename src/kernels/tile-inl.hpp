@@ -94,6 +94,50 @@ HWY_INLINE auto max_lane(V v) {
     return hn::GetLane(hn::MaxOfLanes(hn::DFromV<V>(), v));
 }
 
+/// Writes the transpose of `from` to `to`, by squares of 128-bit rows where it can.
+template <class T>
+HWY_INLINE void transpose(View<const T> from, View<T> to) {
+    Index rows = 0;
+    Index cols = 0;
+#if HWY_TARGET != HWY_SCALAR
+    constexpr int side = 16 / sizeof(T);
+    const hn::FixedTag<T, side> d;
+    rows = from.rows / side * side;
+    cols = from.cols / side * side;
+    for (Index i = 0; i < rows; i += side) {
+        for (Index j = 0; j < cols; j += side) {
+            hn::Vec<decltype(d)> square[side];
+            ECKART_UNROLL
+            for (int r = 0; r < side; ++r) {
+                square[r] = hn::LoadU(d, from.row(i + r) + j);
+            }
+            ECKART_UNROLL
+            for (int shuffled = 1; shuffled < side; shuffled *= 2) {
+                hn::Vec<decltype(d)> next[side];
+                ECKART_UNROLL
+                for (int r = 0; r < side / 2; ++r) {
+                    next[2 * r] = hn::InterleaveLower(d, square[r], square[r + side / 2]);
+                    next[2 * r + 1] = hn::InterleaveUpper(d, square[r], square[r + side / 2]);
+                }
+                ECKART_UNROLL
+                for (int r = 0; r < side; ++r) {
+                    square[r] = next[r];
+                }
+            }
+            ECKART_UNROLL
+            for (int r = 0; r < side; ++r) {
+                hn::StoreU(square[r], d, to.row(j + r) + i);
+            }
+        }
+    }
+#endif
+    for (Index i = cols < from.cols ? 0 : rows; i < from.rows; ++i) {
+        for (Index j = i < rows ? cols : 0; j < from.cols; ++j) {
+            to(j, i) = from(i, j);
+        }
+    }
+}
+
 /// Words that are floating-point numbers.
 template <class T>
 struct Reals {
