@@ -40,6 +40,8 @@ struct Table {
 
     [[nodiscard]] Index rows() const;
     [[nodiscard]] Index cols() const;
+    [[nodiscard]] bool is_sparse() const;
+    [[nodiscard]] bool is_float() const { return std::holds_alternative<Data<float>>(data); }
     /// The data in precision T, copied only if it is held in the other.
     template <Real T>
     [[nodiscard]] Data<T> as() const;

@@ -104,7 +104,7 @@ std::vector<Index> all_columns(Index count, std::optional<Index> left_out) {
 
 template <Real T>
 Data<T> copy_columns(const Table& table, const std::vector<Index>& columns) {
-    if (!std::visit([](const auto& x) { return x.is_sparse(); }, table.data)) {
+    if (!table.is_sparse()) {
         return dense(dense_columns<T>(table, columns));
     }
     std::vector<T> values;
@@ -130,7 +130,7 @@ void keep_columns(Table& table, const std::vector<Index>& columns) {
     if (columns == all_columns(table.cols())) {
         return;
     }
-    if (std::holds_alternative<Data<float>>(table.data)) {
+    if (table.is_float()) {
         table.data = copy_columns<float>(table, columns);
     } else {
         table.data = copy_columns<double>(table, columns);

@@ -170,9 +170,9 @@ Dialect find_dialect(std::string_view text) {
     }
     const auto refuse = [&](std::string_view separators) {
         throw InvalidInput(fmt::format(
-            "line {}: the fields are separated by {}, and only commas are read; save the file with "
+            "the fields are separated by {}, and only commas are read; save the file with "
             "commas between fields and points in numbers",
-            lines.back().line, separators));
+            separators));
     };
     const auto in_most_lines = [&](char c) {
         const auto has_it = [c](const Record& line) { return count_unquoted(line.text, c) > 0; };

@@ -52,6 +52,10 @@ Index Table::cols() const {
     return std::visit([](const auto& x) { return x.cols(); }, data);
 }
 
+bool Table::is_sparse() const {
+    return std::visit([](const auto& x) { return x.is_sparse(); }, data);
+}
+
 template <Real T>
 Data<T> Table::as() const {
     const auto* held = std::get_if<Data<T>>(&data);

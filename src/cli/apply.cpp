@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cli/explain.hpp"
+#include "cli/output_folder.hpp"
+#include "cli/request.hpp"
+#include "cli/result_files.hpp"
+#include "cli/terminal.hpp"
+#include "io/model_file.hpp"
+#include "io/text.hpp"
+#include "report/findings.hpp"
+#include "report/json.hpp"
+#include "report/summary.hpp"
+
+namespace eckart::cli {
+namespace {
+
+Table read_for(const registry::Model& model, const Request& request, const Context& context) {
+    ReadOptions reading = request.reading;
+    reading.columns = model.preparation.feature_names;
+    Table table = read_table(request.input, reading, context);
+    if (const Index needed = model.dimension("n_features"); table.cols() != needed) {
+        throw InvalidInput(fmt::format("{}: the file has {}, but the model was fitted on {}",
+                                       table.source, io::counted(table.cols(), "column"), needed));
+    }
+    if (!reading.columns.empty() && table.feature_names.empty()) {
+        table.warnings.push_back(
+            fmt::format("{} has no column names, so its columns are taken as {}", table.source,
+                        io::listed(reading.columns)));
+    }
+    return table;
+}
+
+}  // namespace
+
+void run_apply(const Request& request, const Context& context) {
+    std::optional<OutputFolder> folder;
+    if (request.output) {
+        folder = OutputFolder(*request.output, {"rows.csv"}, request.force);
+    }
+    const registry::Model model = load_model(request.model);
+    const registry::Method& method = model.method();
+    Table table = read_for(model, request, context);
+    print_warnings(table.warnings);
+    registry::Output rows;
+    explain_errors(table, method, [&] {
+        rows = registry::apply(model, report::row_operation(method), table.data, context);
+    });
+
+    const auto write = [&](const io::TextSink& sink) { write_rows(sink, table, method, rows); };
+    const std::string written = folder ? folder->write({write}) : "";
+    if (request.json) {
+        print(report::apply_json(table, model, rows));
+    } else if (folder) {
+        print(report::describe_input(table) + written);
+    } else {
+        // A file or a pipe gets the ids as they are, so that they can be joined on.
+        if (::isatty(STDOUT_FILENO) != 0) {
+            table.id_name = io::printable(table.id_name);
+            for (std::string& id : table.row_ids) {
+                id = io::printable(id);
+            }
+        }
+        write(print);
+    }
+}
+
+}  // namespace eckart::cli
