@@ -101,9 +101,15 @@ def test_pca_as_a_gaussian_whatever_the_whitening(n_components, whiten):
     assert_allclose(ours.score(WINE, sample_weight=np.arange(178) < 9), expected[:9].mean())
 
 
-def test_a_singular_pca_has_no_likelihood():
-    with pytest.raises(np.linalg.LinAlgError, match="fewer components"):
-        eckart.PCA().fit(WINE[:5]).score(WINE)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_singular_pca_has_a_density_on_its_subspace(dtype):
+    few = WINE[:5] + 10
+    model = eckart.PCA().fit(few.astype(dtype))
+    covariance = np.cov(few, rowvar=False)
+    gaussian = stats.multivariate_normal(few.mean(axis=0), covariance, allow_singular=True)
+    assert_allclose(model.score_samples(few.astype(dtype)), gaussian.logpdf(few), rtol=1e-4)
+    assert_allclose(model.get_precision(), np.linalg.pinv(covariance, 1e-9), atol=1e-4)
+    assert model.score(WINE) == -np.inf
 
 
 @dense_and_sparse

@@ -28,6 +28,9 @@ WEIGHTS_AS_REPEATS = [
     "check_sample_weight_equivalence_on_sparse_data",
 ]
 INAPPLICABLE = {
+    "KMeans": dict.fromkeys(
+        WEIGHTS_AS_REPEATS, "the check shuffles the rows, which changes the random start"
+    ),
     "PCA": dict.fromkeys(
         WEIGHTS_AS_REPEATS, "by default there are as many components as rows, which repeats add to"
     ),

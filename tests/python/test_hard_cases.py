@@ -118,7 +118,7 @@ def test_kmeans_counts_a_row_as_often_as_its_weight(rng):
 
 def test_kmeans_with_more_clusters_than_distinct_rows(rng):
     X = np.tile(rng.normal(size=(4, 3)), (25, 1))
-    with pytest.warns(UserWarning, match="distinct"):
+    with pytest.warns(UserWarning, match="4 of the 7"):
         model = eckart.KMeans(7).fit(X)
     assert np.isfinite(model.cluster_centers_).all()
     assert_allclose(model.cluster_centers_[model.labels_], X, atol=1e-12)

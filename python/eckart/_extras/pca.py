@@ -22,22 +22,28 @@ class PCAExtras(Transformer):
 
     def get_covariance(self) -> NDArray[Any]:
         """Return the model's covariance: each component's variance along it, and noise across."""
-        return self._with_spectrum(self._variances(), self.noise_variance_)
+        return _symmetric_matrix(*self._spectrum())
 
     def get_precision(self) -> NDArray[Any]:
-        """Return the inverse of the model's covariance. Raises LinAlgError if that is singular."""
-        variances, noise = self._positive_spectrum()
-        return self._with_spectrum(1 / variances, 1 / noise)
+        """Return the inverse of the model's covariance, or its pseudo-inverse if it is singular."""
+        axes, variances, noise = self._spectrum()
+        return _symmetric_matrix(axes, 1 / variances, noise and 1 / noise)
 
     def score_samples(self, X: TableLike) -> NDArray[Any]:
-        """Return the log-likelihood of each row. Raises LinAlgError if the model is singular."""
-        variances, noise = self._positive_spectrum()
+        """Return the log-likelihood of each row.
+
+        A singular model has a density only on its subspace, and rows outside that score -inf.
+        """
+        axes, variances, noise = self._spectrum()
         matrix = self._new_rows(X)
-        axes = self.components_.astype(np.float64)
         n_samples, n_features = matrix.shape
-        n_left_out = n_features - len(axes)
-        constant = n_features * np.log(2 * np.pi)
-        constant += np.log(variances, dtype=np.float64).sum() + n_left_out * np.log(noise)
+        constant = np.log(2 * np.pi * variances.astype(np.float64)).sum()
+        if noise:
+            constant += (n_features - len(axes)) * np.log(2 * np.pi * noise)
+        eps = float(max(np.finfo(axes.dtype).eps, np.finfo(matrix.dtype).eps))
+        # The squared distance from the subspace that rounding of the axes and the mean explains.
+        rounding = eps * float(variances.sum()) + float(np.linalg.norm(16 * eps * self.mean_)) ** 2
+
         result = np.empty(n_samples, matrix.dtype)
         for batch in gen_batches(n_samples, max(1, _BATCH_ENTRIES // n_features)):
             rows = matrix[batch] if isinstance(matrix, np.ndarray) else matrix[batch].toarray()
@@ -45,38 +51,29 @@ class PCAExtras(Transformer):
             centred = np.subtract(rows, self.mean_, dtype=np.float64)
             scores = centred @ axes.T
             distances = (scores**2 / variances).sum(axis=1)
-            if n_left_out:
-                distances += ((centred - scores @ axes) ** 2).sum(axis=1) / noise
+            if len(axes) < n_features:
+                outside = ((centred - scores @ axes) ** 2).sum(axis=1)
+                distances += outside / noise if noise else np.where(outside > rounding, np.inf, 0)
             result[batch] = -(distances + constant) / 2
         return result
 
-    def score(
-        self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> float:
+    def score(self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean log-likelihood of the rows."""
         scores = self.score_samples(X).astype(np.float64)
         # C++ holds the rules for weights, and applies them to any table.
         as_table(scores[:, None], sample_weight)
-        weights = None if sample_weight is None else as_weights(sample_weight, len(scores))
-        return float(np.average(scores, weights=weights))
+        weights = as_weights(1 if sample_weight is None else sample_weight, len(scores))
+        return float(np.average(scores[weights > 0], weights=weights[weights > 0]))
 
-    def _variances(self) -> NDArray[Any]:
+    def _spectrum(self) -> tuple[NDArray[Any], NDArray[Any], float]:
+        """Return the axes that have variance, those variances, and the variance across them."""
         check_is_fitted(self)
-        return self.explained_variance_.clip(min=self.noise_variance_)
+        variances = self.explained_variance_.clip(min=self.noise_variance_)
+        return self.components_[variances > 0], variances[variances > 0], self.noise_variance_
 
-    def _positive_spectrum(self) -> tuple[NDArray[Any], float]:
-        """Return the variances along the components and across them, all above zero."""
-        variances = self._variances()
-        n_components, n_features = self.components_.shape
-        # With no direction left out, any value cancels; this one loses no digits in doing so.
-        noise = self.noise_variance_ if n_components < n_features else float(variances.max())
-        if noise <= 0 or (variances <= 0).any():
-            raise np.linalg.LinAlgError(
-                "the model's covariance is singular; keep fewer components than the rank of X"
-            )
-        return variances, noise
 
-    def _with_spectrum(self, along: NDArray[Any], across: float) -> NDArray[Any]:
-        matrix: NDArray[Any] = (self.components_.T * (along - across)) @ self.components_
-        matrix[np.diag_indices_from(matrix)] += across
-        return matrix
+def _symmetric_matrix(axes: NDArray[Any], along: NDArray[Any], across: float) -> NDArray[Any]:
+    """Return the matrix with these eigenvalues along orthonormal axes, and one across them."""
+    matrix: NDArray[Any] = (axes.T * (along - across)) @ axes
+    matrix[np.diag_indices_from(matrix)] += across
+    return matrix
