@@ -31,6 +31,9 @@ INAPPLICABLE = {
     "KMeans": dict.fromkeys(
         WEIGHTS_AS_REPEATS, "the check shuffles the rows, which changes the random start"
     ),
+    "NMF": dict.fromkeys(
+        WEIGHTS_AS_REPEATS, "by default there are more parts than rows, so no answer is unique"
+    ),
     "PCA": dict.fromkeys(
         WEIGHTS_AS_REPEATS, "by default there are as many components as rows, which repeats add to"
     ),
@@ -47,8 +50,9 @@ def test_check_estimator(estimator, check):
 
 
 @pytest.mark.parametrize("check", WEIGHTS_AS_REPEATS)
-def test_pca_of_a_given_size_takes_weights_as_repeats(check):
-    getattr(estimator_checks, check)("PCA", eckart.PCA(4))
+@pytest.mark.parametrize(("name", "size"), [("PCA", 4), ("NMF", 1)])
+def test_weights_act_as_repeats_where_the_answer_is_unique(name, size, check):
+    getattr(estimator_checks, check)(name, make(name, size))
 
 
 @every_class

@@ -25,13 +25,8 @@ from support import *
 warnings.simplefilter("ignore")
 """
 
-# Each runs for many seconds on `X`.
-LONG_FITS = {
-    "KMeans": "eckart.KMeans(1000, n_init=1000)",
-    "NMF": "eckart.NMF(50, tol=0, max_iter=10**6)",
-    "PCA": "eckart.PCA(20, svd_solver='randomized', iterated_power=10**6)",
-    "TruncatedSVD": "eckart.TruncatedSVD(20, algorithm='randomized', n_iter=10**6)",
-}
+# Parameters with which a fit to a large table of noise takes many seconds.
+SLOW = {"KMeans": {"n_init": 1000}, "NMF": {"init": "random", "tol": 0}}
 
 
 @contextmanager
@@ -113,8 +108,8 @@ def test_ctrl_c_stops_a_fit_within_a_second(name):
     code = f"""
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.alarm(60)
-        X = np.random.default_rng(0).random((40_000, 200))
-        model = {LONG_FITS[name]}
+        X = np.random.default_rng(0).random((5000, 4000))
+        model = make("{name}", 1000, **{SLOW.get(name, {})})
         try:
             print("started")
             model.fit(X)
@@ -124,7 +119,7 @@ def test_ctrl_c_stops_a_fit_within_a_second(name):
     """
     with interpreter(code) as process:
         assert process.stdout.readline() == "started\n"
-        time.sleep(0.3)
+        time.sleep(0.2)
         sent = time.perf_counter()
         process.send_signal(signal.SIGINT)
         assert process.stdout.readline() == "interrupted {}\n"

@@ -57,7 +57,9 @@ class PCAExtras(Transformer):
             result[batch] = -(distances + constant) / 2
         return result
 
-    def score(self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
         """Return the mean log-likelihood of the rows."""
         scores = self.score_samples(X).astype(np.float64)
         # C++ holds the rules for weights, and applies them to any table.
