@@ -57,6 +57,7 @@ if(ECKART_BUILD_TESTS)
   target_include_directories(eckart_tests PRIVATE tests/cpp)
   target_link_libraries(eckart_tests PRIVATE eckart eckart_internal hwy::hwy GTest::gtest_main)
   add_test(NAME cpp COMMAND eckart_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_subdirectory(examples/cpp)
 endif()
 
 include(cmake/install.cmake)

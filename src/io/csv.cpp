@@ -63,6 +63,14 @@ private:
             return *value;
         }
         check_width(record);
+        refuse_line_without_numbers(record);
+        const bool nameless = !layout_.has_header || layout_.names[field].empty();
+        if (cell.text.empty() && field == layout_.width - 1 && nameless) {
+            throw InvalidInput(fmt::format(
+                "line {}, column {}: the line ends in a comma, and so in an empty cell; remove the "
+                "comma or fill the cell in",
+                record.line, field + 1));
+        }
         const std::string place =
             place_in_csv(record.line, field + 1, layout_.has_header ? layout_.names[field] : "");
         if (cell.is_missing()) {
@@ -76,6 +84,19 @@ private:
             record.line == first_line_
                 ? "correct it, or pass --header if this line names the columns"
                 : "write plain numbers such as -1234.5, remove the column, or name it with --id"));
+    }
+
+    void refuse_line_without_numbers(const Record& record) const {
+        // Among one or two cells, a single stray word would look like a note.
+        const std::vector<Field> fields = fields_of(record, dialect_);
+        if (fields.size() > 2 && std::none_of(fields.begin(), fields.end(), [](const Field& field) {
+                return field.number().has_value();
+            })) {
+            throw InvalidInput(fmt::format(
+                "line {}: there are no numbers here; remove titles, notes, units and empty rows, "
+                "and leave at most one line of column names",
+                record.line));
+        }
     }
 
     const CsvLayout& layout_;
