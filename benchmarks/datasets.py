@@ -14,6 +14,10 @@ FASHION = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 Input = Any
 
 
+def is_sparse(x: Input) -> bool:
+    return sparse.issparse(x)
+
+
 def fashion() -> Input:
     pixels = np.frombuffer(gzip.decompress(FASHION.read_bytes()), np.uint8, offset=16)
     # Noise below one grey level makes it ordinary floating-point data.
@@ -70,11 +74,11 @@ def prepare(name: str, data_folder: Path, cache: Path) -> Path:
         cache.mkdir(parents=True, exist_ok=True)
         partial = cache / f"{name}.partial"
         with partial.open("wb") as file:
-            if sparse.issparse(x):
+            if is_sparse(x):
                 sparse.save_npz(file, x, compressed=False)
             else:
                 np.save(file, x)
-        partial.rename(sparse_path if sparse.issparse(x) else dense_path)
+        partial.rename(sparse_path if is_sparse(x) else dense_path)
     return dense_path if dense_path.exists() else sparse_path
 
 
@@ -88,5 +92,5 @@ def kind_of(path: Path) -> str:
 
 
 def size_in_bytes(x: Input) -> int:
-    parts = (x.data, x.indices, x.indptr) if sparse.issparse(x) else (x,)
+    parts = (x.data, x.indices, x.indptr) if is_sparse(x) else (x,)
     return sum(part.nbytes for part in parts)

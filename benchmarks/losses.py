@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from benchmarks.datasets import Input
+from benchmarks.datasets import Input, is_sparse
 
 
 @dataclass
@@ -19,14 +19,14 @@ class Answer:
 
 
 def blocks(x: Input) -> Iterator[tuple[slice, Input]]:
-    step = 4096 if sparse.issparse(x) else max(1, 2**21 // x.shape[1])
+    step = 4096 if is_sparse(x) else max(1, 2**21 // x.shape[1])
     for start in range(0, x.shape[0], step):
         rows = slice(start, start + step)
         yield rows, x[rows].astype(np.float64)
 
 
 def squared_norm(x: Input) -> float:
-    return float(np.square(x.data if sparse.issparse(x) else x).sum())
+    return float(np.square(x.data if is_sparse(x) else x).sum())
 
 
 def subspace_residual(x: Input, answer: Answer, centred: bool) -> float:
@@ -46,7 +46,7 @@ def squared_error(x: Input, weights: Input, components: Input) -> float:
     transposed = np.ascontiguousarray(components.T)
     total = 0.0
     for rows, block in blocks(x):
-        w = weights[rows].toarray() if sparse.issparse(weights) else weights[rows]
+        w = weights[rows].toarray() if is_sparse(weights) else weights[rows]
         total += squared_norm(block) + np.sum(w * (w @ gram - 2 * (block @ transposed)))
     return float(total)
 
@@ -54,7 +54,7 @@ def squared_error(x: Input, weights: Input, components: Input) -> float:
 def inertia(x: Input, answer: Answer) -> float:
     centres = np.asarray(answer.components, np.float64)
     labels = np.asarray(answer.rows, np.int64).ravel()
-    if sparse.issparse(x):
+    if is_sparse(x):
         return squared_error(x, sparse.identity(len(centres), format="csr")[labels], centres)
     return sum(squared_norm(block - centres[labels[rows]]) for rows, block in blocks(x))
 
