@@ -54,6 +54,13 @@ struct Block {
         return {state.store().window(first_row, rows), rows, state.cols(), state.cols()};
     }
 
+    /// Starts to fetch a dense row that will be read out of order.
+    void prefetch(Index i) const {
+        for (Index j = 0; j < std::min<Index>(dense.cols, 1024); j += padded<T>(1)) {
+            __builtin_prefetch(dense.row(i) + j);
+        }
+    }
+
     /// Calls visit(column, value) for each stored entry of row i.
     template <class Visit>
     void for_entries(Index i, Visit&& visit) const {

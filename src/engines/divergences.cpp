@@ -11,11 +11,13 @@ namespace {
 
 constexpr Index chunk_rows = 48;
 
+
+/// Lifting small entries is no sure descent, so like momentum it is done with a boldness from 0 to 1.
 template <Real T>
-kernels::Multiplier<T> multiplier(double beta, Penalty penalty, double floor) {
+kernels::Multiplier<T> multiplier(double beta, Penalty penalty, double floor, double boldness) {
     const double exponent = beta < 1 ? 1 / (2 - beta) : beta > 2 ? 1 / (beta - 1) : 1;
     return {static_cast<T>(penalty.l1), static_cast<T>(penalty.l2), static_cast<T>(exponent),
-            static_cast<T>(floor)};
+            static_cast<T>(floor), static_cast<T>(0.02 * boldness)};
 }
 
 template <Real T>
@@ -187,7 +189,7 @@ struct UpdatePass {
                     sums.objective +=
                         block.weight(row_of(r)) * penalty.of(row.sum(), row.squaredNorm());
                 }
-                gradient.update(now, multiplier<T>(beta, penalty, floor));
+                gradient.update(now, multiplier<T>(beta, penalty, floor, momentum));
                 if (last.rows > 0) {
                     kernels::coast(now, last.slice(rows), momentum);
                 }
@@ -247,7 +249,7 @@ public:
             before_.topRows(now.rows) = now.eigen();
             gradient_.compare(
                 now, [&](Index r) { return active_[r].row; }, false);
-            gradient_.update(now, multiplier<T>(basis_.beta, penalty_, 0));
+            gradient_.update(now, multiplier<T>(basis_.beta, penalty_, 0, std::exp2(-static_cast<double>(step) / 8)));
             // Finished rows leave, and the rest close up.
             Index kept = 0;
             for (Index r = 0; r < now.rows; ++r) {
@@ -264,7 +266,7 @@ public:
 
 private:
     static constexpr Index most_steps = 10000;
-    static constexpr T tol = 1e-6;
+    static constexpr T tol = 1e-5;
 
     struct Active {
         Index row = 0;
@@ -388,7 +390,7 @@ template <Real T>
 Outcome fit_divergence(Source<T>& x, const Moments& moments, Factors<T>& factors,
                        const Objective& objective, const AlternatingOptions& options) {
     const Index k = factors.k;
-    const double beta = objective.beta;
+    const double beta = objective.beta; 
     const double floor = enva("FL", relative_floor) * factor_scale(moments, k);
     Matrix<T>& h = factors.h;
     Matrix<T> last_h;
@@ -424,12 +426,12 @@ Outcome fit_divergence(Source<T>& x, const Moments& moments, Factors<T>& factors
             kernels::multiply_by_ratio<T>(
                 now.left(k), view(sums.gain).slice(rows),
                 beta == 1 ? repeated(sums.loss) : view(sums.loss).slice(rows),
-                multiplier<T>(beta, objective.on_h, floor));
+                multiplier<T>(beta, objective.on_h, floor, weight));
             if (!options.lee_seung) {
                 kernels::coast(now, view(last_h).slice(rows), weight);
             }
         });
-        return window.step(loss, options.tol, noise);
+        return window.step(loss, options.tol * enva("TM", 4), noise);
     });
     if (!options.lee_seung) {
         h = std::move(last_h);

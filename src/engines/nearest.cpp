@@ -105,8 +105,9 @@ struct EncodePass {
 template <Real T>
 void enter(const Block<T>& block, const std::vector<Move>& moves, const Vector<T>& origin,
            Range centres, Tally& tally) {
-    const auto add = [&](Index i, Label centre, Index sign) {
-        if (centre < centres.begin || centre >= centres.end || block.weight(i) == 0) {
+    const auto concerns = [&](Label c) { return c >= centres.begin && c < centres.end; };
+const auto add = [&](Index i, Label centre, Index sign) {
+if (!concerns(centre) || block.weight(i) == 0) {
             return;
         }
         double* sums = tally.open(centre, block.weight(i));
@@ -115,7 +116,12 @@ void enter(const Block<T>& block, const std::vector<Move>& moves, const Vector<T
         tally.counts[centre] += sign;
         add_row(block, i, origin, weight, sums);
     };
-    for (const Move& move : moves) {
+    
+    const auto is_wanted = [&](const Move& move) { return concerns(move.from) || concerns(move.to); };
+    for (auto next = std::ranges::find_if(moves, is_wanted); next != moves.end();) {
+        const Move move = *next;
+        next = std::find_if(next + 1, moves.end(), is_wanted);
+        block.prefetch(next != moves.end() ? next->row : move.row);
         add(move.row, move.from, -1);
         add(move.row, move.to, 1);
     }
@@ -174,7 +180,7 @@ struct AssignPass {
         Piece all = reduce(block.rows, search.grain(), over, merge_stats);
         if (!is_small) {
             all.tally.sums = allocate<double>(k, block.cols);
-            parallel_for(k, ceil_div(k, 4 * Index{thread_count()}), [&](Range some) {
+            parallel_for(k, ceil_div(k, thread_count()), [&](Range some) {
                 enter(block, all.moves, plan.origin, some, all.tally);
             });
         }

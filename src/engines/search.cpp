@@ -11,6 +11,8 @@ namespace {
 using kernels::CodeHeader;
 
 constexpr float far = std::numeric_limits<float>::infinity();
+/// Stands in for what is too far for a float, where infinity has another meaning.
+constexpr float beyond = 1e37F;
 // Bounds are widened by these for their own rounding, and for that of an exact distance.
 constexpr float step_up = 1 + 2.4e-7F;
 constexpr float step_down = 1 - 2.4e-7F;
@@ -22,6 +24,15 @@ CodeHeader header_of(const std::int32_t* code) {
     std::memcpy(static_cast<void*>(&header), code, sizeof header);
     return header;
 }
+
+/// The slot that seems nearest to a row.
+struct Leader {
+    Index slot = 0;
+    /// A bound on its squared distance, and about how much greater the next is.
+    float upper = 0;
+    float gap = 0;
+    bool has_rivals = false;
+};
 
 float root(float square) { return std::sqrt(std::max(square, 0.0F)); }
 
@@ -40,7 +51,8 @@ struct Search<T>::Batch {
     Matrix<float> least = {};
     Matrix<std::int32_t> codes = {};
     Matrix<std::int32_t> lists = {};
-    Vector<float> spare_bounds = {};
+    std::vector<Leader> leaders = {};
+Vector<float> spare_bounds = {};
 
     [[nodiscard]] Index row(Index r) const { return base + rows[r]; }
     float* bounds(const SearchState& state, Index i) {
@@ -205,6 +217,7 @@ void Search<T>::run(Range rows, Findings& findings) const {
     } else {
         batch.scores.resize(batch_rows, slots);
         batch.least.resize(batch_rows, groups_);
+batch.leaders.resize(batch_rows);
         batch.lists.resize(groups_, batch_rows);
         batch.codes.resize(plan_.is_coded() && state_.codes.rows == 0 ? batch_rows : 0,
                            plan_.code_width());
@@ -243,7 +256,7 @@ template <Real T>
 float Search<T>::measure(Batch& batch, Index i, Label centre, double& exact) const {
     ++batch.findings.measured;
     exact = exact_(i, centre);
-    return static_cast<float>(std::min(exact * plan_.unit * plan_.unit, 1e37));
+    return static_cast<float>(std::min(exact * plan_.unit * plan_.unit, double{beyond}));
 }
 
 /// For a row that no screen can place.
@@ -286,61 +299,90 @@ void Search<T>::search_lanes(Batch& batch) const {
     }
 }
 
-/// Decides row r of a batch from its scores. margin(slot) is half of what one may fall short by.
+/// Finds the slot that seems nearest to row r of a batch, and takes it out of its group's least.
+/// margin(slot) is half of what a score may fall short by.
 template <Real T>
 template <class Margin>
-void Search<T>::resolve(Batch& batch, Index r, Margin&& margin) const {
+void Search<T>::find_leader(Batch& batch, Index r, Margin&& margin) const {
+    float* least = &batch.least(r, 0);
+    const Index group = std::min_element(least, least + groups_) - least;
+    const Index first = group * plan_.group_size;
+    const kernels::TwoLeast two = kernels::two_least(&batch.scores(r, first), plan_.group_size);
+    least[group] = std::min(two.second, beyond);
+    const float runner_up = *std::min_element(least, least + groups_);
+    const Index slot = first + two.place;
+    const float upper = (two.least + 2 * margin(slot)) * exact_up + kernels::underflow;
+    batch.leaders[r] = {slot, upper, runner_up - two.least, runner_up <= upper};
+}
+
+/// Measures the leader, and every rival whose score is below the best distance so far.
+template <Real T>
+void Search<T>::measure_rivals(Batch& batch, Index r) const {
     const Index i = batch.row(r);
     const Index size = plan_.group_size;
     float* scores = &batch.scores(r, 0);
     float* least = &batch.least(r, 0);
-    const Index first = std::min_element(least, least + groups_) - least;
-    const kernels::TwoLeast leaders = kernels::two_least(scores + first * size, size);
-    Index winner = first * size + leaders.place;
-    float upper = (leaders.least + 2 * margin(winner)) * exact_up + kernels::underflow;
-    if (!(upper < far) || winner >= plan_.slots.size()) {
-        return search_exactly(batch, i);
-    }
-    least[first] = leaders.second;
-    float runner_up = *std::min_element(least, least + groups_);
-    const float gap = runner_up - leaders.least;
-    if (runner_up <= upper) {
-        double best = 0;
-        const float square = measure(batch, i, plan_.slots[winner], best);
-        upper = square * exact_up + kernels::underflow;
-        float winner_score = square * exact_down;
-        scores[winner] = far;
-        for (Index g = 0; g < groups_; ++g) {
-            if (least[g] > upper) {
+    Leader& leader = batch.leaders[r];
+    std::pair<double, Label> best(0, plan_.slots[leader.slot]);
+    float square = measure(batch, i, best.second, best.first);
+    scores[leader.slot] = far;
+    leader.upper = square * exact_up + kernels::underflow;
+    for (Index g = 0; g < groups_; ++g) {
+        if (least[g] > leader.upper) {
+            continue;
+        }
+        for (Index s = g * size; s < (g + 1) * size; ++s) {
+            if (scores[s] > leader.upper) {
                 continue;
             }
-            for (Index s = g * size; s < (g + 1) * size; ++s) {
-                if (scores[s] > upper) {
-                    continue;
-                }
-                double exact = 0;
-                const float rival = measure(batch, i, plan_.slots[s], exact);
-                scores[s] = rival * exact_down;
-                if (std::pair(exact, plan_.slots[s]) < std::pair(best, plan_.slots[winner])) {
-                    scores[winner] = std::exchange(winner_score, scores[s]);
-                    least[winner / size] = std::min(least[winner / size], scores[winner]);
-                    scores[s] = far;
-                    winner = s;
-                    best = exact;
-                    upper = rival * exact_up + kernels::underflow;
-                }
+            std::pair<double, Label> rival(0, plan_.slots[s]);
+            float loser_square = measure(batch, i, rival.second, rival.first);
+            Index loser = s;
+            if (rival < best) {
+                best = rival;
+                scores[s] = far;
+                std::swap(loser, leader.slot);
+                std::swap(loser_square, square);
+                leader.upper = square * exact_up + kernels::underflow;
             }
-            // A group in which the winner stands alone is still one that was screened.
-            least[g] = std::min(kernels::two_least(scores + g * size, size).least, 1e37F);
+            
+            scores[loser] = loser_square * exact_down;
+            least[loser / size] = std::min(least[loser / size], scores[loser]);
         }
+        least[g] = std::min(kernels::two_least(scores + g * size, size).least, beyond);
     }
-    float* bounds = batch.bounds(state_, i);
-    bounds[0] = root(upper);
-    least[first] = std::min(least[first], 1e37F);
-    for (Index g = 0; g < groups_; ++g) {
-        bounds[1 + g] = least[g] < far ? root(least[g]) : bounds[1 + g];
+}
+
+/// Settles the rows of a batch whose leaders are found.
+template <Real T>
+void Search<T>::resolve(Batch& batch) const {
+    Index ahead = 0;
+    for (Index r = 0; r < batch.count; ++r) {
+        const Index i = batch.row(r);
+        const Leader& leader = batch.leaders[r];
+        if (!(leader.upper < beyond) || leader.slot >= plan_.slots.size()) {
+            search_exactly(batch, i);
+            continue;
+        }
+        if (leader.has_rivals) {
+            // Rows to be measured lie scattered in memory, so the next is fetched meanwhile.
+            ahead = std::max(ahead, r + 1);
+            while (ahead < batch.count && !batch.leaders[ahead].has_rivals) {
+                ++ahead;
+            }
+            if (ahead < batch.count) {
+                block_.prefetch(batch.row(ahead));
+            }
+            measure_rivals(batch, r);
+        }
+        float* bounds = batch.bounds(state_, i);
+        const float* least = &batch.least(r, 0);
+        bounds[0] = root(leader.upper);
+        for (Index g = 0; g < groups_; ++g) {
+            bounds[1 + g] = least[g] < far ? root(least[g]) : bounds[1 + g];
+        }
+        settle(batch, i, plan_.slots[leader.slot], leader.gap);
     }
-    settle(batch, i, plan_.slots[winner], gap);
 }
 
 template <Real T>
@@ -397,8 +439,9 @@ void Search<T>::search_codes(Batch& batch) const {
     }
     for (Index r = 0; r < batch.count; ++r) {
         const CodeHeader header = header_of(codes[r]);
-        resolve(batch, r, [&](Index slot) { return coded_.margin(header, slot); });
-    }
+        find_leader(batch, r, [&](Index slot) { return coded_.margin(header, slot); });
+}
+resolve(batch);
 }
 
 template <Real T>
@@ -419,8 +462,9 @@ void Search<T>::search_sparse(Batch& batch) const {
         const float slack = kernels::float_error(count);
         batch.scores.row(r) =
             (1 - slack) * (squares_.transpose().array() + square) - 2 * batch.scores.row(r).array();
-        resolve(batch, r, [&](Index slot) { return slack * (square + squares_[slot]); });
-    }
+        find_leader(batch, r, [&](Index slot) { return slack * (square + squares_[slot]); });
+}
+resolve(batch);
 }
 
 template class Search<float>;

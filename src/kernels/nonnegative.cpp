@@ -126,6 +126,19 @@ HWY_INLINE Vec<T> safe_log(Vec<T> value) {
     return hn::Log(Tag<T>(), hn::IfThenElse(hn::Gt(value, splat<T>(0)), value, splat<T>(1)));
 }
 
+/// With as many vectors as lanes, lane i of the result is the sum of vector i.
+template <Index Count, class T>
+HWY_INLINE Vec<T> sum_each(const T* vectors) {
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (Count > 1) {
+        const auto low = sum_each<Count / 2>(vectors);
+        const auto high = sum_each<Count / 2>(vectors + Count / 2 * lanes<T>);
+        return hn::Add(hn::ConcatEven(Tag<T>(), high, low), hn::ConcatOdd(Tag<T>(), high, low));
+    }
+#endif
+    return load(vectors);
+}
+
 /// `Width` is the vectors in a row of h, or zero for any number.
 template <class T, int Width>
 HWY_NOINLINE void poisson_rows(SparseView<T> x, View<const T> w, View<const T> h,
@@ -134,7 +147,8 @@ HWY_NOINLINE void poisson_rows(SparseView<T> x, View<const T> w, View<const T> h
     constexpr Index run = 64;
     const Index vectors = Width > 0 ? Width : h.cols / lanes<T>;
     const Index last = x.offsets[x.rows] - 1;
-    alignas(64) T ratios[run] = {};
+    alignas(64) T ratios[run];
+ alignas(64) T dots[run * lanes<T>] = {};
     for (Index i = 0; i < x.rows; ++i) {
         const T* HWY_RESTRICT weights = w.row(i);
         T* HWY_RESTRICT sums = out.row(i);
@@ -155,11 +169,11 @@ HWY_NOINLINE void poisson_rows(SparseView<T> x, View<const T> w, View<const T> h
                     }
                     dot = hn::MulAdd(load(weights + v * lanes<T>), load(row + v * lanes<T>), dot);
                 }
-                ratios[e] = sum_lanes(dot);
+                store(dot, dots + e * lanes<T>);
             }
             for (Index e = 0; e < count; e += lanes<T>) {
                 const auto values = load_first(x.values + first + e, count - e);
-                const auto ratio = safe_ratio<T>(values, load(ratios + e));
+                const auto ratio = safe_ratio<T>(values, sum_each<lanes<T>>(dots + e * lanes<T>));
                 store(ratio, ratios + e);
                 if (logs != nullptr) {
                     log_sum = hn::MulAdd(values, hn::Sub(safe_log<T>(ratio), splat<T>(1)), log_sum);
@@ -259,18 +273,23 @@ ECKART_BOTH_PRECISIONS(beta_row)
 
 template <class T>
 void by_ratio(View<T> w, View<const T> gain, View<const T> loss, const Multiplier<T>& rule) {
+    const auto one = splat<T>(1);
     for (Index i = 0; i < w.rows; ++i) {
+        auto peak = splat<T>(0);
+        for (Index j = 0; j < w.cols && rule.lift > 0; j += lanes<T>) {
+            peak = hn::Max(peak, load_first(w.row(i) + j, w.cols - j));
+        }
+        const auto lift = hn::Mul(hn::MaxOfLanes(Tag<T>(), peak), splat(rule.lift));
         for (Index j = 0; j < w.cols; j += lanes<T>) {
             const Index count = w.cols - j;
             const auto old = load_first(w.row(i) + j, count);
-            const auto total = hn::Add(load_first(loss.row(i) + j, count), splat(rule.l1));
-            auto ratio = safe_ratio<T>(load_first(gain.row(i) + j, count),
-                                       hn::MulAdd(splat(rule.l2), old, total));
+            const auto total = hn::Add(load(loss.row(i) + j), splat(rule.l1));
+            auto ratio = safe_ratio<T>(load(gain.row(i) + j), hn::MulAdd(splat(rule.l2), old, total));
             if (rule.exponent != 1) {
-                ratio =
-                    rule.exponent == T{0.5} ? hn::Sqrt(ratio) : safe_power<T>(ratio, rule.exponent);
+                ratio = rule.exponent == T{0.5} ? hn::Sqrt(ratio) : safe_power<T>(ratio, rule.exponent);
             }
-            store_first(hn::Max(hn::Mul(old, ratio), splat(rule.floor)), w.row(i) + j, count);
+            const auto least = hn::Max(hn::Mul(lift, hn::Min(hn::Sub(ratio, one), one)), splat(rule.floor));
+            store_first(hn::Max(hn::Mul(old, ratio), least), w.row(i) + j, count);
         }
     }
 }

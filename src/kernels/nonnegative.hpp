@@ -49,9 +49,13 @@ struct Multiplier {
     T exponent = 1;
     /// Entries stay above this, for a zero never recovers.
     T floor = 0;
+    /// An entry that ought to double is raised to at least this share of its row's greatest, and
+    /// one that ought to grow less in proportion. From near zero it would take hundreds of steps.
+    T lift = 0;
 };
 
-/// w *= (gain / (loss + l1 + l2 w))^exponent. A `loss` with a zero stride serves all rows.
+/// w *= (gain / (loss + l1 + l2 w))^exponent. Rows of `gain` and `loss` are padded(), and a
+/// `loss` with a zero stride serves all rows.
 template <Real T>
 void multiply_by_ratio(View<T> w, In<T> gain, In<T> loss, const Multiplier<T>& rule);
 

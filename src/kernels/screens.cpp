@@ -31,6 +31,13 @@ struct Leaders {
     }
 };
 
+HWY_INLINE void store_as_floats(Vec<float> v, float* to) { store(v, to); }
+
+HWY_INLINE void store_as_floats(Vec<double> v, float* to) {
+    const hn::Rebind<float, Tag<double>> floats;
+    hn::StoreU(hn::DemoteTo(floats, v), floats, to);
+}
+
 template <class T>
 void lane_screen(View<const T> x, const std::int32_t* rows, Index count, Frame<T> frame,
                  View<const float> centres, LaneBounds out) {
@@ -39,20 +46,25 @@ void lane_screen(View<const T> x, const std::int32_t* rows, Index count, Frame<T
     constexpr Index batch = vectors * lanes<float>;
     const float slack = float_error(x.cols);
     alignas(64) float columns[(most_lane_cols + 1) * batch];
-    std::fill_n(columns, x.cols * batch, 0.0F);
-    std::fill_n(columns + x.cols * batch, batch, 1 - slack);
+    alignas(64) float framed[most_lane_cols * batch];
+    const Index width = padded<T>(x.cols);
+    std::fill_n(framed, width * batch, 0.0F);
+    T origin[most_lane_cols] = {};
+    std::copy_n(frame.origin, x.cols, origin);
     for (Index first = 0; first < count; first += batch) {
         for (Index r = 0; r < std::min(batch, count - first); ++r) {
             const T* later = x.row(rows[std::min(first + r + batch, count - 1)]);
-            hwy::Prefetch(later);
-            hwy::Prefetch(later + x.cols - 1);
             const T* row = x.row(rows[first + r]);
-            for (Index j = 0; j < x.cols; ++j) {
-                columns[j * batch + r] =
-                    static_cast<float>((row[j] - frame.origin[j]) * frame.unit);
+            for (Index j = 0; j < x.cols; j += lanes<T>) {
+                hwy::Prefetch(later + j);
+                const auto offset = hn::Sub(load_first(row + j, x.cols - j), load(origin + j));
+                store_as_floats(hn::Mul(offset, splat(frame.unit)), framed + r * width + j);
             }
+            hwy::Prefetch(later + x.cols - 1);
         }
-        Leaders leaders[vectors];
+        transpose<float>({framed, batch, round_up(x.cols, 4), width}, {columns, 0, 0, batch});
+        std::fill_n(columns + x.cols * batch, batch, 1 - slack);
+Leaders leaders[vectors];
         for (Index c = 0; c < centres.rows; c += height) {
             const float* some[height];
             ECKART_UNROLL

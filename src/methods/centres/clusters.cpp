@@ -192,10 +192,11 @@ Vector<double> Clusters<T>::assign_with_gaps() {
 }
 
 template <Real T>
-typename Clusters<T>::Update Clusters<T>::move_to_means(double overshoot) {
+typename Clusters<T>::Update Clusters<T>::move_to_means(double momentum, Matrix<T>& last_means) {
     Vector<double> shifts = Vector<double>::Zero(centres_.rows());
     parallel_for(std::ssize(live_), grain_for(2 * centres_.cols()), [&](Range some) {
         Vector<T> next(centres_.cols());
+Vector<T> way;
         for (Index s = some.begin; s < some.end; ++s) {
             const Label c = live_[s];
             if (is_off_[c] == 0 || counts_[c] == 0) {
@@ -204,18 +205,32 @@ typename Clusters<T>::Update Clusters<T>::move_to_means(double overshoot) {
             next = (sums_.row(c).transpose() * (1 / weights_[c]) + origin().template cast<double>())
                        .template cast<T>();
             shifts[c] = kernels::squared_distance(next.data(), &centres_(c, 0), next.size());
-            if (overshoot > 0) {
-                next += static_cast<T>(overshoot) * (next - centres_.row(c).transpose());
-                drift_[c] =
-                    std::sqrt(kernels::squared_distance(next.data(), &centres_(c, 0), next.size()));
-            } else {
-                drift_[c] = std::sqrt(shifts[c]);
+            drift_[c] = std::sqrt(shifts[c]);
+            is_off_[c] = 0;
+            if (last_means.rows() > 0) {
+                way = next - last_means.row(c).transpose();
+                last_means.row(c) = next.transpose();
+                next += static_cast<T>(momentum) * way;
+                drift_[c] = std::sqrt(kernels::squared_distance(next.data(), &centres_(c, 0), next.size()));
+                is_off_[c] = static_cast<std::uint8_t>(momentum > 0 && !way.isZero(0));
             }
             centres_.row(c) = next.transpose();
-            is_off_[c] = overshoot > 0 ? 1 : 0;
-        }
+}
     });
     return {shifts.sum(), shifts.dot(weights_)};
+}
+
+/// The scatter of the clusters' means about the origin: what the partition takes off the inertia.
+template <Real T>
+double Clusters<T>::between() const {
+    return sum_over(std::ssize(live_), grain_for(centres_.cols()), [&](Range some) {
+        double sum = 0;
+        for (Index s = some.begin; s < some.end; ++s) {
+            const Label c = live_[s];
+            sum += counts_[c] > 0 ? sums_.row(c).squaredNorm() / weights_[c] : 0;
+        }
+        return sum;
+    });
 }
 
 template <Real T>
@@ -256,18 +271,25 @@ Outcome Clusters<T>::lloyd(std::string_view stage, const LloydStop& stop) {
     // Each step's gain is counted off one measured inertia: a sum of squares would cancel.
     double inertia = 0;
     double measured = 0;
-    Index moved = 0;
-    Index steps = 0;
+    Matrix<T> last_means = stop.momentum ? centres_ : Matrix<T>();
+    double run = 0;
+    double spread = 0;
     bool is_settled = false;
     const Outcome outcome = iterate(stage, stop.max_steps, [&] {
-        moved = assign();
-        const double overshoot = stop.momentum && moved > 0 && steps > 0 ? envd("OV", 0.8) : 0;
-        const Update update = move_to_means(overshoot);
-        ++steps;
-        if (refill_empty()) {
+        const Index moved = assign();
+        double rise = 0;
+        if (stop.momentum) {
+            const double now = between();
+            rise = spread > 0 ? now - spread : 0;
+            spread = now;
+            run = moved > 0 && rise > 0 ? run + 1 : 0;
+        }
+        Update update = move_to_means(std::min(run / (run + envd("RD", 2)), envd("OV", 0.9)), last_means);
+        if (stop.momentum) update.gain = std::max(update.gain, rise);
+if (refill_empty()) {
             return Step{.loss = inertia};
         }
-        is_settled = update.shift == 0;
+        is_settled = update.shift == 0 && run == 0;
         if (stop.gain == 0 || is_settled) {
             return Step{inertia, update.shift, stop.shift};
         }

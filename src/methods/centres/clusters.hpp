@@ -88,7 +88,8 @@ private:
     };
 
     Tally run_assignment(bool with_gaps);
-    Update move_to_means(double overshoot);
+    Update move_to_means(double momentum, Matrix<T>& last_means);
+[[nodiscard]] double between() const;
     bool refill_empty();
 
     Source<T>& x_;

@@ -50,8 +50,7 @@ struct Splits {
 
 /// Runs a few steps of 2-means inside each of the `count` costliest clusters.
 template <Real T>
-Splits<T> try_splits(const Clusters<T>& clusters, const Costs<T>& costs, Index count, Seed seed) {
-    const Index d = clusters.centres().cols();
+Splits<T> try_splits(const Clusters<T>& clusters, const Costs<T>& costs, Index count) { const Index d = clusters.centres().cols();
     Splits<T> splits;
     std::ranges::copy_if(clusters.live(), std::back_inserter(splits.clusters),
                          [&](Label c) { return costs.squares[c] > 0; });
@@ -102,8 +101,8 @@ Splits<T> try_splits(const Clusters<T>& clusters, const Costs<T>& costs, Index c
 
 /// Splits up to `count` clusters, and returns how many.
 template <Real T>
-Index split_best(Clusters<T>& clusters, const Costs<T>& costs, Index count, Seed seed) {
-    const Splits<T> splits = try_splits(clusters, costs, Index(envd("SC", 3)) * count, seed);
+Index split_best(Clusters<T>& clusters, const Costs<T>& costs, Index count) {
+    const Splits<T> splits = try_splits(clusters, costs, Index(envd("SC", 3)) * count);
     std::vector<Index> order(splits.clusters.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order,
@@ -189,8 +188,9 @@ Matrix<T> repair(Clusters<T>& clusters, Seed seed) {
     Matrix<T> best = clusters.live_centres();
     double least = costs.costs.sum();
     Index breath = std::max<Index>(std::min<Index>(k / 2, envd("B0", 5)), k / envd("BK", 8));
-    iterate("repairing", Index(envd("RO", 12)), [&] {
-        const Index added = split_best(clusters, costs, breath, seed);
+    Index chances = std::clamp<Index>(envd("CH", 100) / k, 1, envd("CM", 4));
+iterate("repairing", Index(envd("RO", 12)), [&] {
+        const Index added = split_best(clusters, costs, breath);
         if (added == 0) {
             return Step{least, 0, 0};
         }
@@ -201,8 +201,8 @@ Matrix<T> repair(Clusters<T>& clusters, Seed seed) {
         const double inertia = costs.costs.sum();
         if (getenv("RV"))
             printf("breath %ld: %.7g -> %.7g\n", breath, least, inertia);
-        if (inertia > least * (1 - envd("RG", 3e-4))) {
-            breath = breath * 2 / 3;
+        if (inertia > least * (1 - envd("RG", 1e-3))) {
+            breath = --chances > 0 ? ceil_div(breath, 2) : 0;
         }
         if (inertia < least) {
             least = inertia;

@@ -4,6 +4,7 @@
 
 #include "engines/block_products.hpp"
 #include "engines/checks.hpp"
+#include "methods/nonnegative/exchange.hpp"
 #include "methods/nonnegative/starts.hpp"
 #include "methods/validate.hpp"
 
@@ -64,6 +65,9 @@ NmfResult<T> fit(const Data<T>& x, const NmfOptions& options, const Context& con
     const AlternatingOptions how{lee_seung, options.tol, options.max_iter, options.random_state};
     Outcome outcome = beta == 2 ? fit_least_squares(source, m, factors, objective, how)
                                 : fit_divergence(source, m, factors, objective, how);
+    if (beta == 2 && !options.init && options.solver == NmfSolver::automatic && objective.on_w.is_none() && objective.on_h.is_none()) {
+        outcome = exchange_parts(source, m, factors, how, outcome);
+    }
     // With no tolerance, the limit is what was asked for.
     outcome.converged = outcome.converged || options.tol == 0;
     Report report;

@@ -5,6 +5,8 @@
 #include "engines/block_products.hpp"
 #include "engines/svd.hpp"
 
+
+
 namespace eckart {
 namespace {
 
@@ -158,10 +160,8 @@ Factors<T> start_factors(Source<T>& x, const Moments& moments, const NmfOptions&
     check_component_count(x, k);
     if (!options.init) {
         // Rough singular vectors will do. Unlike the mean, this filler follows the data's units.
-        return nndsvd(
-            x, k, enva("ST", 3e-2),
-            {(is_multiplicative ? enva("FI", 1) : enva("FI", 0)) * scale, enva("FR", 0) > 0, seed});
-    }
+        return nndsvd(x, k, 3e-2, {is_multiplicative ? 1.5 * scale : 0, false, seed});
+}
     const double mean = moments.mean.mean();
     const bool is_random = options.init == NmfInit::nndsvdar;
     const double level = options.init == NmfInit::nndsvd ? 0 : is_random ? mean / 100 : mean;
