@@ -6,8 +6,12 @@
 
 #include "core/matrix.hpp"
 #include "core/sparse.hpp"
+#include "kernels/rows.hpp"
 
 namespace eckart {
+
+/// Up to this many rows are quicker taken one by one than a model is laid out for a product.
+constexpr Index few_rows = 4;
 
 /// Consecutive rows of the data, in memory: what a pass sees. It may be the whole matrix, so a
 /// pass spreads its work on a block over threads.
@@ -52,6 +56,13 @@ struct Block {
             return {};
         }
         return {state.store().window(first_row, rows), rows, state.cols(), state.cols()};
+    }
+
+    /// The squared norm of row i.
+    [[nodiscard]] double square(Index i) const {
+        return is_sparse() ? kernels::squared_norm(sparse.values + sparse.offsets[i],
+                                                   sparse.offsets[i + 1] - sparse.offsets[i])
+                           : kernels::squared_norm(dense.row(i), cols);
     }
 
     /// Starts to fetch a dense row that will be read out of order.

@@ -8,10 +8,6 @@
 #include "engines/nnls.hpp"
 
 namespace eckart {
-inline double enva(const char* n, double v) {
-    const char* e = getenv(n);
-    return e ? atof(e) : v;
-}
 
 template <Real T>
 struct Factors {
@@ -57,24 +53,24 @@ constexpr double relative_floor = 1e-10;
 /// loss falls, and when the loss rises it shrinks, is capped, and sits out a step.
 class Momentum {
 public:
-    explicit Momentum(bool is_on) : weight_(is_on ? enva("B0", 0.5) : 0) {}
+    explicit Momentum(bool is_on) : weight_(is_on ? 0.5 : 0) {}
 
     /// Takes the latest loss, and returns the weight for the next step.
     double next(double loss) {
         const bool rose = loss > std::exchange(last_loss_, loss);
         if (rose) {
             ceiling_ = weight_;
-            weight_ /= enva("ETA", 1.5);
+            weight_ /= 1.5;
             return 0;
         }
-        weight_ = std::min(ceiling_, weight_ * enva("GAM", 1.05));
-        ceiling_ = std::min(enva("CE", 1.0), ceiling_ * enva("GAB", 1.01));
+        weight_ = std::min(ceiling_, weight_ * 1.08);
+        ceiling_ = std::min(1.0, ceiling_ * 1.01);
         return weight_;
     }
 
 private:
     double weight_;
-    double ceiling_ = enva("CE", 1.0);
+    double ceiling_ = 1;
     double last_loss_ = infinity;
 };
 

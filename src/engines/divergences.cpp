@@ -11,8 +11,8 @@ namespace {
 
 constexpr Index chunk_rows = 48;
 
-
-/// Lifting small entries is no sure descent, so like momentum it is done with a boldness from 0 to 1.
+/// Lifting small entries is no sure descent, so like momentum it is done with a boldness from 0
+/// to 1.
 template <Real T>
 kernels::Multiplier<T> multiplier(double beta, Penalty penalty, double floor, double boldness) {
     const double exponent = beta < 1 ? 1 / (2 - beta) : beta > 2 ? 1 / (beta - 1) : 1;
@@ -249,7 +249,8 @@ public:
             before_.topRows(now.rows) = now.eigen();
             gradient_.compare(
                 now, [&](Index r) { return active_[r].row; }, false);
-            gradient_.update(now, multiplier<T>(basis_.beta, penalty_, 0, std::exp2(-static_cast<double>(step) / 8)));
+            gradient_.update(now, multiplier<T>(basis_.beta, penalty_, 0,
+                                                std::exp2(-static_cast<double>(step) / 8)));
             // Finished rows leave, and the rest close up.
             Index kept = 0;
             for (Index r = 0; r < now.rows; ++r) {
@@ -390,8 +391,8 @@ template <Real T>
 Outcome fit_divergence(Source<T>& x, const Moments& moments, Factors<T>& factors,
                        const Objective& objective, const AlternatingOptions& options) {
     const Index k = factors.k;
-    const double beta = objective.beta; 
-    const double floor = enva("FL", relative_floor) * factor_scale(moments, k);
+    const double beta = objective.beta;
+    const double floor = relative_floor * factor_scale(moments, k);
     Matrix<T>& h = factors.h;
     Matrix<T> last_h;
     Rows<T> last_w;
@@ -408,6 +409,8 @@ Outcome fit_divergence(Source<T>& x, const Moments& moments, Factors<T>& factors
     Momentum momentum(!options.lee_seung);
     T weight = 0;
     LossWindow window;
+    // These losses have a long tail of small gains, on which momentum keeps moving.
+    const double tol = options.tol * (options.lee_seung ? 1 : 4);
     const Outcome outcome = iterate("factorizing", options.max_iter, [&] {
         const UpdateSums<T> sums =
             x.run(UpdatePass<T>{h, k, beta, objective.on_w, floor, weight, factors.w, last_w});
@@ -431,12 +434,12 @@ Outcome fit_divergence(Source<T>& x, const Moments& moments, Factors<T>& factors
                 kernels::coast(now, view(last_h).slice(rows), weight);
             }
         });
-        return window.step(loss, options.tol * enva("TM", 4), noise);
+        return window.step(loss, tol, noise);
     });
     if (!options.lee_seung) {
         h = std::move(last_h);
     }
-    h = (h.array() > static_cast<T>(2 * floor)).select(h, 0);
+
     return outcome;
 }
 

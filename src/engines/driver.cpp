@@ -12,7 +12,7 @@ Outcome iterate(std::string_view stage, Index limit, const std::function<Step()>
         poll_cancellation();
         const Step last = step();
         ++outcome.steps;
-outcome.loss = last.loss;
+        outcome.loss = last.loss;
         outcome.converged = last.change <= last.tolerance;
         fraction =
             std::max(fraction, static_cast<double>(outcome.steps) / static_cast<double>(limit));

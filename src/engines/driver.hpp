@@ -22,8 +22,8 @@ struct Step {
 struct Outcome {
     Index steps = 0;
     bool converged = false;
-/// After the last step.
-double loss = 0;
+    /// After the last step.
+    double loss = 0;
 };
 
 /// Takes steps until one converges or `limit` are done.

@@ -2,6 +2,7 @@
 
 #include "engines/alternating.hpp"
 #include "engines/block_products.hpp"
+#include "engines/operators.hpp"
 
 namespace eckart {
 namespace {
@@ -20,8 +21,7 @@ void extrapolate(In<T> now, In<T> last, double weight, View<T> out) {
 /// As many sweeps as cost about half of the product that precedes them.
 Index sweeps_for(double product_cost, Index rows, Index k) {
     const double ratio = product_cost / static_cast<double>(rows * k);
-    return std::clamp<Index>(std::lround(enva("SW0", 1) + ratio * enva("SW", 0.25)), 1,
-                             enva("SWM", 10));
+    return std::clamp<Index>(std::lround(1 + ratio / 4), 2, 8);
 }
 
 template <Real T>
@@ -84,8 +84,7 @@ struct ProjectPass {
             Matrix<double> image(rows.size(), k);
             kernels::multiply<double>(view(exact), view(gram), view(image));
             for (Index i = 0; i < rows.size(); ++i) {
-                double square = 0;
-                block.for_entries(rows.begin + i, [&](Index /*j*/, double x) { square += x * x; });
+                const double square = block.square(rows.begin + i);
                 const auto p = product.eigen().row(i).head(k).template cast<double>();
                 const double weight = block.weight(rows.begin + i);
                 sums(0, 0) += weight * (square + exact.row(i).dot(image.row(i) - 2 * p));
@@ -120,7 +119,7 @@ Outcome fit_least_squares(Source<T>& x, const Moments& moments, Factors<T>& fact
                           const Objective& objective, const AlternatingOptions& options) {
     const Index k = factors.k;
     const double energy = moments.energy();
-    const double cost = static_cast<double>(x.stored()) * (x.is_sparse() ? 5 : 1);
+    const double cost = product_cost(x);
     const Index w_sweeps = options.lee_seung ? 0 : sweeps_for(cost, x.rows(), k);
     const Index h_sweeps = sweeps_for(cost, x.cols(), k);
     const auto floor = static_cast<T>(relative_floor * factor_scale(moments, k));
@@ -139,13 +138,13 @@ Outcome fit_least_squares(Source<T>& x, const Moments& moments, Factors<T>& fact
     Matrix<double> ahead_gram = gram_of(ahead, k);
 
     return iterate("factorizing", options.max_iter, [&] {
-        const Sandwich<T> sums = x.run(UpdatePass<T>{ahead, ahead_gram, objective.on_w, w_sweeps,
-                                                     weight * enva("WB", 1), floor, factors.w});
+        const Sandwich<T> sums = x.run(
+            UpdatePass<T>{ahead, ahead_gram, objective.on_w, w_sweeps, weight, floor, factors.w});
         const Matrix<double> w_gram = sums.side.topLeftCorner(k, k);
         const Nnls<T> nnls(w_gram, objective.on_h);
-        // Rows of H H', then H . X' W and sum(H), for the new H; the same Gram for H carried on.
+        // Rows of H H', then H . X' W and sum(H).
         const Matrix<double> of_h = sum_over(h.rows(), grain_for(k * k / 4, 64), [&](Range range) {
-            Matrix<double> part = Matrix<double>::Zero(2 * k + 1, h.cols());
+            Matrix<double> part = Matrix<double>::Zero(k + 1, h.cols());
             Matrix<T> squares(k, h.cols());
             for_pieces(range, 128, [&](Range rows) {
                 const View<T> now = view(ahead).slice(rows);
@@ -157,15 +156,15 @@ Outcome fit_least_squares(Source<T>& x, const Moments& moments, Factors<T>& fact
                 }
                 kernels::multiply_transposed<T>(now.left(k), now, view(squares));
                 part.topRows(k) += squares.template cast<double>();
-                part(2 * k, 0) += now.eigen().cwiseProduct(p.eigen()).template cast<double>().sum();
-                part(2 * k, 1) += objective.on_h.l1 > 0 ? now.eigen().sum() : 0;
+                part(k, 0) += now.eigen().cwiseProduct(p.eigen()).template cast<double>().sum();
+                part(k, 1) += objective.on_h.l1 > 0 ? now.eigen().sum() : 0;
             });
             return part;
         });
         const Matrix<double> h_gram = of_h.topLeftCorner(k, k);
-        const double loss = (energy + w_gram.cwiseProduct(h_gram).sum()) / 2 - of_h(2 * k, 0) +
+        const double loss = (energy + w_gram.cwiseProduct(h_gram).sum()) / 2 - of_h(k, 0) +
                             objective.on_w.of(sums.side(k, 0), w_gram.trace()) +
-                            objective.on_h.of(of_h(2 * k, 1), h_gram.trace());
+                            objective.on_h.of(of_h(k, 1), h_gram.trace());
         weight = momentum.next(loss);
         h.swap(ahead);
         parallel_for(h.rows(), grain_for(h.cols()), [&](Range rows) {

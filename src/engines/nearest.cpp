@@ -8,11 +8,6 @@
 namespace eckart {
 namespace {
 
-double envd(const char* n, double v) {
-    const char* e = getenv(n);
-    return e ? atof(e) : v;
-}
-
 template <Real T>
 SearchPlan<T> plan_about(const Source<T>& x, const Vector<double>& middle, double variance) {
     SearchPlan<T> plan;
@@ -72,17 +67,17 @@ void lay_out(SearchPlan<T>& plan, const Source<T>& x, const std::vector<Label>& 
     plan.group_size = round_up(k, 16);
     if (x.is_sparse()) {
         plan.screen = Screen::sparse;
-    } else if (d <= kernels::most_lane_cols && (d <= 24 || d * k <= envd("LANES", 4096))) {
+    } else if (d <= kernels::most_lane_cols && (d <= 24 || d * k <= 4096)) {
         plan.screen = Screen::lanes;
     } else {
         // Bytes halve the screen's cost but leave more to measure, which pays with many centres.
-        const bool quads = allow_quads && k >= envd("QUADS", 192) && d >= 96 && d <= 32768 &&
-                           kernels::has_fast_quads();
+        const bool quads =
+            allow_quads && k >= 192 && d >= 96 && d <= 32768 && kernels::has_fast_quads();
         plan.screen = quads ? Screen::quads : Screen::pairs;
         // A group is worth its bound if screening it costs more than keeping the bound, and the
         // bounds take at most a quarter of the rows' memory.
-        const Index least = std::max({ceil_div(envd("GW", 8192), d), ceil_div(4 * k, d),
-                                      Index(envd("GS", quads ? 32 : 16))});
+        const Index least =
+            std::max({ceil_div(8192, d), ceil_div(4 * k, d), Index{quads ? 32 : 16}});
         plan.group_size = std::min(plan.group_size, round_up(least, least > 16 ? 32 : 16));
     }
 }
@@ -106,8 +101,8 @@ template <Real T>
 void enter(const Block<T>& block, const std::vector<Move>& moves, const Vector<T>& origin,
            Range centres, Tally& tally) {
     const auto concerns = [&](Label c) { return c >= centres.begin && c < centres.end; };
-const auto add = [&](Index i, Label centre, Index sign) {
-if (!concerns(centre) || block.weight(i) == 0) {
+    const auto add = [&](Index i, Label centre, Index sign) {
+        if (!concerns(centre) || block.weight(i) == 0) {
             return;
         }
         double* sums = tally.open(centre, block.weight(i));
@@ -116,8 +111,10 @@ if (!concerns(centre) || block.weight(i) == 0) {
         tally.counts[centre] += sign;
         add_row(block, i, origin, weight, sums);
     };
-    
-    const auto is_wanted = [&](const Move& move) { return concerns(move.from) || concerns(move.to); };
+
+    const auto is_wanted = [&](const Move& move) {
+        return concerns(move.from) || concerns(move.to);
+    };
     for (auto next = std::ranges::find_if(moves, is_wanted); next != moves.end();) {
         const Move move = *next;
         next = std::find_if(next + 1, moves.end(), is_wanted);
@@ -275,15 +272,24 @@ Tally Nearest<T>::assign(const Matrix<T>& centres, const std::vector<Label>& liv
         x_.run(AssignPass<T>{centres, plan_, padded_drift, std::exchange(has_labels_, true),
                              with_gaps, labels_, bounds_, codes_});
     // Measuring one distance costs as much as screening some dozens.
-    if (getenv("TR"))
-        printf("fresh %d moved %ld screened/row %.1f measured/row %.2f\n", is_fresh, tally.moved,
-               1.0 * tally.screened / x_.rows(), 1.0 * tally.measured / x_.rows());
     quads_failed_ = quads_failed_ || (is_fresh && 24 * tally.measured > tally.screened);
     return tally;
 }
 
 template <Real T>
 Rows<Label> nearest_centres(Source<T>& x, const Matrix<T>& centres) {
+    Rows<Label> labels = x.template make_rows<Label>(1);
+    if (const auto block = x.whole(); block && x.rows() <= 4 * few_rows) {
+        const ExactDistances<T> exact(*block, view(centres));
+        for (Index i = 0; i < x.rows(); ++i) {
+            const Vector<double> squares =
+                Vector<double>::NullaryExpr(centres.rows(), [&](Index c) { return exact(i, c); });
+            if (!std::isfinite(squares.minCoeff(&block->part(labels)(i, 0)))) {
+                refuse_result(x);
+            }
+        }
+        return labels;
+    }
     Vector<double> middle = Vector<double>::Zero(centres.cols());
     for (Index c = 0; c < centres.rows(); ++c) {
         middle += centres.row(c).transpose().template cast<double>();
@@ -296,7 +302,6 @@ Rows<Label> nearest_centres(Source<T>& x, const Matrix<T>& centres) {
     std::iota(all.begin(), all.end(), 0);
     lay_out(plan, x, all, false);
     plan.group_size = round_up(centres.rows(), centres.rows() > 48 && plan.is_coded() ? 32 : 16);
-    Rows<Label> labels = x.template make_rows<Label>(1);
     if (!x.run(LabelPass<T>{centres, plan, labels}).value) {
         refuse_result(x);
     }

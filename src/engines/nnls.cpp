@@ -4,10 +4,6 @@
 #include "linalg/lapack.hpp"
 
 namespace eckart {
-inline double envn(const char* n, double v) {
-    const char* e = getenv(n);
-    return e ? atof(e) : v;
-}
 
 template <Real T>
 Nnls<T>::Nnls(const Matrix<double>& gram, Penalty penalty) : gram_(gram), l1_(penalty.l1) {
@@ -34,8 +30,8 @@ kernels::Quadratic<T> Nnls<T>::problem() const {
 template <Real T>
 void Nnls<T>::improve(View<T> w, In<T> p, Index sweeps) const {
     // Sweeps are cheap beside the product that gave p, until they move little (Gillis and Glineur).
-    static const double of = envn("OF", 0.1);
-    kernels::descend_rows<T>(w, p, problem(), {.sweeps = sweeps, .of_first = of});
+
+    kernels::descend_rows<T>(w, p, problem(), {.sweeps = sweeps, .of_first = 0.1});
 }
 
 template <Real T>

@@ -1,6 +1,7 @@
 #include "engines/operators.hpp"
 
 #include "engines/block_products.hpp"
+#include "engines/checks.hpp"
 
 namespace eckart {
 namespace {
@@ -74,6 +75,30 @@ Vector<T> Centring<T>::correction(View<const T> v) const {
 }
 
 template <Real T>
+Rows<T> project(Source<T>& x, const Matrix<T>& axes, const Vector<T>& mean, double variance) {
+    if (const auto block = x.whole(); block && x.rows() <= few_rows && axes.rows() > 0) {
+        Rows<T> scores = x.template make_rows<T>(axes.rows());
+        const View<T> out = block->part(scores);
+        Vector<T> row(x.cols());
+        for (Index i = 0; i < x.rows(); ++i) {
+            block->copy_row(i, row.data());
+            row.head(mean.size()) -= mean;
+            for (Index c = 0; c < axes.rows(); ++c) {
+                out(i, c) = kernels::dot(row.data(), &axes(c, 0), row.size());
+            }
+        }
+        if (!all_finite<T>(out)) {
+            refuse_result(x);
+        }
+        return scores;
+    }
+    const Centring<T> centring(mean.template cast<double>(), variance, x.is_sparse());
+    const Matrix<T> columns = as_columns(axes);
+    return affine_map<T>(x, centring.shift, columns,
+                         -centring.correction(view(columns)).head(axes.rows()));
+}
+
+template <Real T>
 void CentredData<T>::correct(Matrix<T>& product, const Matrix<double>& sums) const {
     if (const Vector<T>& offset = centring_.offset; offset.size() > 0) {
         const Matrix<T> row = sums.cast<T>();
@@ -133,8 +158,9 @@ Operator<T> CentredData<T>::row_gram() const {
             }};
 }
 
-#define ECKART_INSTANTIATE(T)    \
-    template struct Centring<T>; \
+#define ECKART_INSTANTIATE(T)                                                         \
+    template struct Centring<T>;                                                      \
+    template Rows<T> project(Source<T>&, const Matrix<T>&, const Vector<T>&, double); \
     template class CentredData<T>;
 ECKART_FOR_EACH_REAL(ECKART_INSTANTIATE)
 

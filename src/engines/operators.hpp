@@ -43,6 +43,13 @@ struct Centring {
     Vector<T> offset;
 };
 
+/// (x - mean) axes' for every row. An empty mean is none. It is taken out before the product unless
+/// it is small beside the root of `variance`.
+/// @throws InvalidInput if an entry of x is not finite.
+template <Real T>
+Rows<T> project(Source<T>& x, const Matrix<T>& axes, const Vector<T>& mean = {},
+                double variance = 0);
+
 /// The matrix Y whose rows are sqrt(weight) (x - centre), never formed. Both of its operators are
 /// multiplied by `scale`, so that squares of their results stay in range.
 template <Real T>

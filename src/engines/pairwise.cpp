@@ -8,6 +8,10 @@
 namespace eckart {
 namespace {
 
+struct RowSquares {
+    Vector<double> values;
+};
+
 template <Real T>
 struct DistancesPass {
     static constexpr std::string_view name = "distances";
@@ -16,6 +20,13 @@ struct DistancesPass {
 
     Finite operator()(const Block<T>& block) const {
         const View<T> out = block.part(result);
+        if (block.rows <= few_rows) {
+            const ExactDistances<T> exact(block, view(centres));
+            out.eigen() = Matrix<T>::NullaryExpr(out.rows, out.cols, [&](Index i, Index c) {
+                return static_cast<T>(std::sqrt(exact(i, c)));
+            });
+            return {all_finite<T>(out)};
+        }
         std::atomic<bool> finite = true;
         squared_distances<T>(block, centres, std::same_as<T, float> ? 3e-5 : 1e-12,
                              [&](Range rows, View<T> squares) {
@@ -34,8 +45,9 @@ template <Real T>
 ExactDistances<T>::ExactDistances(const Block<T>& block, View<const T> centres)
     : block_(block), centres_(centres), squares_(block.is_sparse() ? centres.rows : 0) {
     parallel_for(squares_.size(), grain_for(centres.cols), [&](Range r) {
-        squares_.segment(r.begin, r.size()) =
-            centres.slice(r).eigen().template cast<double>().rowwise().squaredNorm();
+        for (Index c = r.begin; c < r.end; ++c) {
+            squares_[c] = kernels::squared_norm(centres.row(c), centres.cols);
+        }
     });
 }
 
@@ -71,12 +83,9 @@ void squared_distances(const Block<T>& block, const Matrix<T>& centres, double a
 
     const auto finish = [&](Range rows, View<T> product, Matrix<double>& /*side*/) {
         for (Index i = rows.begin; i < rows.end; ++i) {
-            T square = 0;
-            if (block.is_sparse()) {
-                block.for_entries(i, [&](Index /*j*/, T x) { square += x * x; });
-            } else {
-                square = kernels::squared_distance(block.dense.row(i), origin.data(), block.cols);
-            }
+            const T square = block.is_sparse() ? static_cast<T>(block.square(i))
+                                               : kernels::squared_distance(
+                                                     block.dense.row(i), origin.data(), block.cols);
             T* out = product.row(i - rows.begin);
             int doubts = 0;
             for (Index c = 0; c < k; ++c) {
@@ -93,6 +102,49 @@ void squared_distances(const Block<T>& block, const Matrix<T>& centres, double a
 }
 
 template <Real T>
+Matrix<T> squared_distances_from(const Block<T>& block, const std::vector<Index>& rows,
+                                 double accuracy) {
+    const Index count = std::ssize(rows);
+    Matrix<T> result = allocate<T>(count, block.rows);
+    if (!block.is_sparse()) {
+        squared_distances<T>(block, block.dense.eigen()(rows, Eigen::all), accuracy,
+                             [&](Range some, View<T> squares) {
+                                 view(result).columns(some).eigen() = squares.eigen().transpose();
+                             });
+        return result;
+    }
+    // A sparse row meets only the rows that share a column with it.
+    const SparseView<T> columns = columns_of(block);
+    const auto& squares = block
+                              .template form<RowSquares>([&] {
+                                  return RowSquares{Vector<double>::NullaryExpr(
+                                      block.rows, [&](Index i) { return block.square(i); })};
+                              })
+                              .values;
+    parallel_for(count, 1, [&](Range one) {
+        const Index from = rows[one.begin];
+        Vector<double> sums = squares.array() + squares[from];
+        block.for_entries(from, [&](Index j, double x) {
+            for (Index e = columns.offsets[j]; e < columns.offsets[j + 1]; ++e) {
+                sums[columns.columns[e]] -= 2 * x * columns.values[e];
+            }
+        });
+        Matrix<T> point;
+        for (Index i = 0; i < block.rows; ++i) {
+            if (i != from && sums[i] * accuracy < 1e-15 * squares[from]) {
+                point.resize(2, block.cols);
+                block.copy_row(from, &point(0, 0));
+                block.copy_row(i, &point(1, 0));
+                sums[i] = kernels::squared_distance(&point(0, 0), &point(1, 0), block.cols);
+            }
+        }
+        sums[from] = 0;
+        result.row(one.begin) = sums.transpose().cast<T>();
+    });
+    return result;
+}
+
+template <Real T>
 Rows<T> distances(Source<T>& x, const Matrix<T>& centres) {
     Rows<T> result = x.template make_rows<T>(centres.rows());
     if (!x.run(DistancesPass<T>{centres, result}).value) {
@@ -101,10 +153,11 @@ Rows<T> distances(Source<T>& x, const Matrix<T>& centres) {
     return result;
 }
 
-#define ECKART_INSTANTIATE(T)                                                    \
-    template class ExactDistances<T>;                                            \
-    template void squared_distances(const Block<T>&, const Matrix<T>&, double,   \
-                                    const std::function<void(Range, View<T>)>&); \
+#define ECKART_INSTANTIATE(T)                                                                      \
+    template class ExactDistances<T>;                                                              \
+    template void squared_distances(const Block<T>&, const Matrix<T>&, double,                     \
+                                    const std::function<void(Range, View<T>)>&);                   \
+    template Matrix<T> squared_distances_from(const Block<T>&, const std::vector<Index>&, double); \
     template Rows<T> distances(Source<T>&, const Matrix<T>&);
 ECKART_FOR_EACH_REAL(ECKART_INSTANTIATE)
 

@@ -46,6 +46,11 @@ template <Real T>
 void squared_distances(const Block<T>& block, const Matrix<T>& centres, double accuracy,
                        const std::function<void(Range rows, View<T> squares)>& take);
 
+/// The same from some of the block's own rows to all of them, one of those to a row of the result.
+template <Real T>
+Matrix<T> squared_distances_from(const Block<T>& block, const std::vector<Index>& rows,
+                                 double accuracy);
+
 /// The distance from every row to every centre.
 /// @throws InvalidInput if an entry of x is not finite.
 template <Real T>

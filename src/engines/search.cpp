@@ -52,7 +52,7 @@ struct Search<T>::Batch {
     Matrix<std::int32_t> codes = {};
     Matrix<std::int32_t> lists = {};
     std::vector<Leader> leaders = {};
-Vector<float> spare_bounds = {};
+    Vector<float> spare_bounds = {};
 
     [[nodiscard]] Index row(Index r) const { return base + rows[r]; }
     float* bounds(const SearchState& state, Index i) {
@@ -217,7 +217,7 @@ void Search<T>::run(Range rows, Findings& findings) const {
     } else {
         batch.scores.resize(batch_rows, slots);
         batch.least.resize(batch_rows, groups_);
-batch.leaders.resize(batch_rows);
+        batch.leaders.resize(batch_rows);
         batch.lists.resize(groups_, batch_rows);
         batch.codes.resize(plan_.is_coded() && state_.codes.rows == 0 ? batch_rows : 0,
                            plan_.code_width());
@@ -345,7 +345,7 @@ void Search<T>::measure_rivals(Batch& batch, Index r) const {
                 std::swap(loser_square, square);
                 leader.upper = square * exact_up + kernels::underflow;
             }
-            
+
             scores[loser] = loser_square * exact_down;
             least[loser / size] = std::min(least[loser / size], scores[loser]);
         }
@@ -440,8 +440,8 @@ void Search<T>::search_codes(Batch& batch) const {
     for (Index r = 0; r < batch.count; ++r) {
         const CodeHeader header = header_of(codes[r]);
         find_leader(batch, r, [&](Index slot) { return coded_.margin(header, slot); });
-}
-resolve(batch);
+    }
+    resolve(batch);
 }
 
 template <Real T>
@@ -457,14 +457,14 @@ void Search<T>::search_sparse(Batch& batch) const {
     for (Index r = 0; r < batch.count; ++r) {
         const Index begin = block_.sparse.offsets[batch.row(r)];
         const Index count = block_.sparse.offsets[batch.row(r) + 1] - begin;
-        const Eigen::Map<const Vector<T>> values(block_.sparse.values + begin, count);
-        const auto square = static_cast<float>((values * plan_.unit).squaredNorm());
+        const auto square =
+            static_cast<float>(block_.square(batch.row(r)) * plan_.unit * plan_.unit);
         const float slack = kernels::float_error(count);
         batch.scores.row(r) =
             (1 - slack) * (squares_.transpose().array() + square) - 2 * batch.scores.row(r).array();
         find_leader(batch, r, [&](Index slot) { return slack * (square + squares_[slot]); });
-}
-resolve(batch);
+    }
+    resolve(batch);
 }
 
 template class Search<float>;

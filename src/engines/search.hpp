@@ -88,8 +88,8 @@ private:
     void search_sparse(Batch& batch) const;
     template <class Margin>
     void find_leader(Batch& batch, Index r, Margin&& margin) const;
-void measure_rivals(Batch& batch, Index r) const;
-void resolve(Batch& batch) const;
+    void measure_rivals(Batch& batch, Index r) const;
+    void resolve(Batch& batch) const;
     void search_exactly(Batch& batch, Index i) const;
     void settle(Batch& batch, Index i, Label label, float gap) const;
     [[nodiscard]] float measure(Batch& batch, Index i, Label centre, double& exact) const;

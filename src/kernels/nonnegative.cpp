@@ -148,7 +148,7 @@ HWY_NOINLINE void poisson_rows(SparseView<T> x, View<const T> w, View<const T> h
     const Index vectors = Width > 0 ? Width : h.cols / lanes<T>;
     const Index last = x.offsets[x.rows] - 1;
     alignas(64) T ratios[run];
- alignas(64) T dots[run * lanes<T>] = {};
+    alignas(64) T dots[run * lanes<T>] = {};
     for (Index i = 0; i < x.rows; ++i) {
         const T* HWY_RESTRICT weights = w.row(i);
         T* HWY_RESTRICT sums = out.row(i);
@@ -284,11 +284,14 @@ void by_ratio(View<T> w, View<const T> gain, View<const T> loss, const Multiplie
             const Index count = w.cols - j;
             const auto old = load_first(w.row(i) + j, count);
             const auto total = hn::Add(load(loss.row(i) + j), splat(rule.l1));
-            auto ratio = safe_ratio<T>(load(gain.row(i) + j), hn::MulAdd(splat(rule.l2), old, total));
+            auto ratio =
+                safe_ratio<T>(load(gain.row(i) + j), hn::MulAdd(splat(rule.l2), old, total));
             if (rule.exponent != 1) {
-                ratio = rule.exponent == T{0.5} ? hn::Sqrt(ratio) : safe_power<T>(ratio, rule.exponent);
+                ratio =
+                    rule.exponent == T{0.5} ? hn::Sqrt(ratio) : safe_power<T>(ratio, rule.exponent);
             }
-            const auto least = hn::Max(hn::Mul(lift, hn::Min(hn::Sub(ratio, one), one)), splat(rule.floor));
+            const auto least =
+                hn::Max(hn::Mul(lift, hn::Min(hn::Sub(ratio, one), one)), splat(rule.floor));
             store_first(hn::Max(hn::Mul(old, ratio), least), w.row(i) + j, count);
         }
     }

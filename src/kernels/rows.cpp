@@ -66,43 +66,56 @@ void subtract(View<const T> x, const T* shift, View<T> out) {
 }
 ECKART_BOTH_PRECISIONS(subtract)
 
-/// The squared norm of a - b, or of a alone.
+/// The sum of (a - b)^2, or of a b.
 template <bool Difference, class T>
-HWY_INLINE T sum_squares(const T* a, const T* b, Index size) {
+HWY_INLINE T sum_products(const T* a, const T* b, Index size) {
+    const auto add = [](Vec<T> left, Vec<T> right, Vec<T> sum) HWY_ATTR {
+        const auto gap = hn::Sub(left, right);
+        return Difference ? hn::MulAdd(gap, gap, sum) : hn::MulAdd(left, right, sum);
+    };
     constexpr int chains = 4;
     Vec<T> sums[chains] = {splat<T>(0), splat<T>(0), splat<T>(0), splat<T>(0)};
     Index j = 0;
     for (; j + chains * lanes<T> <= size; j += chains * lanes<T>) {
         ECKART_UNROLL
         for (int c = 0; c < chains; ++c) {
-            const Index at = j + c * lanes<T>;
-            const auto value = Difference ? hn::Sub(load(a + at), load(b + at)) : load(a + at);
-            sums[c] = hn::MulAdd(value, value, sums[c]);
+            sums[c] = add(load(a + j + c * lanes<T>), load(b + j + c * lanes<T>), sums[c]);
         }
     }
     for (; j < size; j += lanes<T>) {
-        auto value = load_first(a + j, size - j);
-        if constexpr (Difference) {
-            value = hn::Sub(value, load_first(b + j, size - j));
-        }
-        sums[0] = hn::MulAdd(value, value, sums[0]);
+        sums[0] = add(load_first(a + j, size - j), load_first(b + j, size - j), sums[0]);
     }
     return sum_lanes(hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])));
 }
 
 template <class T>
 T distance(const T* a, const T* b, Index size) {
-    return sum_squares<true>(a, b, size);
+    return sum_products<true>(a, b, size);
 }
 ECKART_BOTH_PRECISIONS(distance)
 
 template <class T>
-void norms(View<const T> x, T* out) {
-    for (Index i = 0; i < x.rows; ++i) {
-        out[i] = sum_squares<false>(x.row(i), x.row(i), x.cols);
+T product(const T* a, const T* b, Index size) {
+    return sum_products<false>(a, b, size);
+}
+ECKART_BOTH_PRECISIONS(product)
+
+template <class T>
+double norm(const T* x, Index size) {
+    if constexpr (std::is_same_v<T, double>) {
+        return sum_products<false>(x, x, size);
+    } else {
+        double sum = 0;
+        double wide[256];
+        for (Index first = 0; first < size; first += std::ssize(wide)) {
+            const Index count = std::min(size - first, std::ssize(wide));
+            std::copy(x + first, x + first + count, wide);
+            sum += sum_products<false>(wide, wide, count);
+        }
+        return sum;
     }
 }
-ECKART_BOTH_PRECISIONS(norms)
+ECKART_BOTH_PRECISIONS(norm)
 
 template <class T>
 void add(const T* HWY_RESTRICT x, const T* HWY_RESTRICT shift, double weight, Index size,
@@ -122,7 +135,8 @@ namespace eckart::kernels {
 HWY_EXPORT(column_sums_both);
 HWY_EXPORT(subtract_both);
 HWY_EXPORT(distance_both);
-HWY_EXPORT(norms_both);
+HWY_EXPORT(product_both);
+HWY_EXPORT(norm_both);
 HWY_EXPORT(add_both);
 
 template <Real T>
@@ -142,8 +156,13 @@ T squared_distance(const T* a, const T* b, Index size) {
 }
 
 template <Real T>
-void squared_norms(View<const T> x, T* out) {
-    ECKART_DISPATCH(norms, T)(x, out);
+double squared_norm(const T* x, Index size) {
+    return ECKART_DISPATCH(norm, T)(x, size);
+}
+
+template <Real T>
+T dot(const T* a, const T* b, Index size) {
+    return ECKART_DISPATCH(product, T)(a, b, size);
 }
 
 template <Real T>
@@ -155,7 +174,8 @@ void add_row(const T* x, const T* shift, double weight, Index size, double* sum)
     template Extremes<T> add_column_sums(View<const T>, const T*, const double*, ColumnSums); \
     template void subtract_row(In<T>, const T*, View<T>);                                     \
     template T squared_distance(const T*, const T*, Index);                                   \
-    template void squared_norms(View<const T>, T*);                                           \
+    template double squared_norm(const T*, Index);                                            \
+    template T dot(const T*, const T*, Index);                                                \
     template void add_row(const T*, const T*, double, Index, double*);
 ECKART_FOR_EACH_REAL(ECKART_INSTANTIATE)
 

@@ -29,9 +29,12 @@ void subtract_row(In<T> x, const T* shift, View<T> out);
 template <Real T>
 T squared_distance(const T* a, const T* b, Index size);
 
-/// The squared norm of each row.
+/// The squared norm of a row, summed in double.
 template <Real T>
-void squared_norms(View<const T> x, T* out);
+double squared_norm(const T* x, Index size);
+
+template <Real T>
+T dot(const T* a, const T* b, Index size);
 
 /// sum += weight (x - shift), in double.
 template <Real T>

@@ -64,7 +64,7 @@ void lane_screen(View<const T> x, const std::int32_t* rows, Index count, Frame<T
         }
         transpose<float>({framed, batch, round_up(x.cols, 4), width}, {columns, 0, 0, batch});
         std::fill_n(columns + x.cols * batch, batch, 1 - slack);
-Leaders leaders[vectors];
+        Leaders leaders[vectors];
         for (Index c = 0; c < centres.rows; c += height) {
             const float* some[height];
             ECKART_UNROLL

@@ -196,7 +196,7 @@ typename Clusters<T>::Update Clusters<T>::move_to_means(double momentum, Matrix<
     Vector<double> shifts = Vector<double>::Zero(centres_.rows());
     parallel_for(std::ssize(live_), grain_for(2 * centres_.cols()), [&](Range some) {
         Vector<T> next(centres_.cols());
-Vector<T> way;
+        Vector<T> way;
         for (Index s = some.begin; s < some.end; ++s) {
             const Label c = live_[s];
             if (is_off_[c] == 0 || counts_[c] == 0) {
@@ -211,11 +211,12 @@ Vector<T> way;
                 way = next - last_means.row(c).transpose();
                 last_means.row(c) = next.transpose();
                 next += static_cast<T>(momentum) * way;
-                drift_[c] = std::sqrt(kernels::squared_distance(next.data(), &centres_(c, 0), next.size()));
+                drift_[c] =
+                    std::sqrt(kernels::squared_distance(next.data(), &centres_(c, 0), next.size()));
                 is_off_[c] = static_cast<std::uint8_t>(momentum > 0 && !way.isZero(0));
             }
             centres_.row(c) = next.transpose();
-}
+        }
     });
     return {shifts.sum(), shifts.dot(weights_)};
 }
@@ -227,7 +228,8 @@ double Clusters<T>::between() const {
         double sum = 0;
         for (Index s = some.begin; s < some.end; ++s) {
             const Label c = live_[s];
-            sum += counts_[c] > 0 ? sums_.row(c).squaredNorm() / weights_[c] : 0;
+            sum += counts_[c] > 0 ? kernels::squared_norm(&sums_(c, 0), sums_.cols()) / weights_[c]
+                                  : 0;
         }
         return sum;
     });
@@ -260,7 +262,16 @@ bool Clusters<T>::refill_empty() {
     auto donor = donors.begin();
     for (const Label c : live_) {
         if (counts_[c] == 0 && donor != donors.end()) {
-            move(c, found.rows.row(*donor++).transpose());
+            const Label from = *donor++;
+            const Vector<T> row = found.rows.row(from).transpose();
+            move(c, row);
+            // The donor's centre is the mean of the rows that it keeps.
+            const double weight = found.keys[from] / found.squares[from];
+            if (counts_[from] > 1 && weights_[from] > weight) {
+                const Vector<T> mean = centres_.row(from).transpose();
+                move(from,
+                     mean + static_cast<T>(weight / (weights_[from] - weight)) * (mean - row));
+            }
         }
     }
     return !donors.empty();
@@ -271,33 +282,35 @@ Outcome Clusters<T>::lloyd(std::string_view stage, const LloydStop& stop) {
     // Each step's gain is counted off one measured inertia: a sum of squares would cancel.
     double inertia = 0;
     double measured = 0;
-    Matrix<T> last_means = stop.momentum ? centres_ : Matrix<T>();
+    // Where the centres rival the data in size, carrying them on costs more than it saves.
+    const bool coasts = stop.momentum && 4 * centres_.size() < x_.stored();
+    Matrix<T> last_means = coasts ? centres_ : Matrix<T>();
     double run = 0;
-    double spread = 0;
+    double explained = infinity;
     bool is_settled = false;
     const Outcome outcome = iterate(stage, stop.max_steps, [&] {
         const Index moved = assign();
         double rise = 0;
-        if (stop.momentum) {
+        if (coasts) {
+            // Nesterov's momentum, begun again whenever the partition gets worse.
             const double now = between();
-            rise = spread > 0 ? now - spread : 0;
-            spread = now;
+            rise = now - std::exchange(explained, now);
             run = moved > 0 && rise > 0 ? run + 1 : 0;
         }
-        Update update = move_to_means(std::min(run / (run + envd("RD", 2)), envd("OV", 0.9)), last_means);
-        if (stop.momentum) update.gain = std::max(update.gain, rise);
-if (refill_empty()) {
+        const Update update = move_to_means(std::min(run / (run + 2), 0.9), last_means);
+        if (refill_empty()) {
             return Step{.loss = inertia};
         }
         is_settled = update.shift == 0 && run == 0;
+        const double gain = std::max(update.gain, rise);
+        inertia -= coasts ? rise : gain;
         if (stop.gain == 0 || is_settled) {
-            return Step{inertia, update.shift, stop.shift};
+            return Step{update.shift, update.shift, stop.shift};
         }
-        inertia -= update.gain;
-        if (inertia <= measured / 2) {
+        if (!(inertia > measured / 2 && inertia < infinity)) {
             inertia = measured = this->inertia();
         }
-        return Step{inertia, update.gain, stop.gain * inertia};
+        return Step{inertia, gain, stop.gain * inertia};
     });
     if (!is_settled) {
         assign();

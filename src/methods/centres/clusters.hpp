@@ -6,11 +6,6 @@
 
 namespace eckart {
 
-inline double envd(const char* n, double v) {
-    const char* e = getenv(n);
-    return e ? atof(e) : v;
-}
-
 /// Each cluster's share of the inertia, and one notable row of each.
 template <Real T>
 struct Costs {
@@ -89,7 +84,7 @@ private:
 
     Tally run_assignment(bool with_gaps);
     Update move_to_means(double momentum, Matrix<T>& last_means);
-[[nodiscard]] double between() const;
+    [[nodiscard]] double between() const;
     bool refill_empty();
 
     Source<T>& x_;

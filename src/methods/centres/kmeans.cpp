@@ -55,12 +55,9 @@ Matrix<T> pca_start(Source<T>& x, Sample&& sample, Index k, Seed seed) {
     } else {
         // The scores of a sample place the centres as well as those of all rows, and fit in memory.
         Source<T> some = sample(16 * seeding_size(k));
-        const Centring<T> centring(pca.moments.mean, 0, x.is_sparse());
-        const Matrix<T> axes = as_columns(pca.axes);
-        const Vector<T> offset = -centring.correction(view(axes)).head(count);
         const Block<T> block = some.whole().value();
-        const Data<T> scores = weighted(
-            dense(affine_map(some, centring.shift, axes, offset).matrix()), block.all_weights());
+        const Data<T> scores =
+            weighted(dense(project(some, pca.axes, mean).matrix()), block.all_weights());
         const KMeansOptions options{.n_clusters = std::min(k, block.rows), .random_state = seed};
         centres = padded_to(fit(scores, options).model.cluster_centers, k);
     }
@@ -94,15 +91,14 @@ public:
 
         // Most of the way is gone on samples, each several times the last, while rows are plenty.
         bool must_repair = options_.repair.value_or(is_guided_) && k_ > 1;
-        for (Index size = Index(envd("M0", 4096)) + Index(envd("MK", 256)) * k_;
-             is_guided_ && 3 * size < x_.rows(); size *= Index(envd("MG", 6))) {
+        for (Index size = 4096 + 256 * k_; is_guided_ && 3 * size < x_.rows(); size *= 6) {
             Source<T> some = sample(size);
             Clusters<T> rough(some, moments_);
             rough.reset(std::move(centres));
             if (std::exchange(must_repair, false)) {
                 centres = repair(rough, seed);
             } else {
-                rough.lloyd("settling", {.gain = envd("GM", 1e-6), .momentum = true});
+                rough.lloyd("settling", {.gain = 1e-6, .momentum = true});
                 centres = rough.live_centres();
             }
         }
@@ -111,8 +107,8 @@ public:
             centres = repair(clusters, seed);
         }
         clusters.reset(std::move(centres));
-        if (is_guided_ && !options_.max_iter && envd("MO", 1) > 0) {
-            clusters.lloyd("settling", {.gain = envd("GF", 2e-7), .momentum = true});
+        if (is_guided_ && !options_.max_iter) {
+            clusters.lloyd("settling", {.gain = 2e-7, .momentum = true});
         }
         const Outcome outcome = clusters.lloyd("k-means", final_stop());
         return {clusters.inertia(), clusters.live_centres(), clusters.labels(), outcome,
@@ -142,7 +138,7 @@ private:
         if (options_.tol) {
             stop.shift = *options_.tol * moments_.scatter.mean() / moments_.weight;
         } else {
-            stop.gain = envd("GL", 1e-7);
+            stop.gain = 1e-7;
         }
         return stop;
     }

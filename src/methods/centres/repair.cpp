@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "engines/operators.hpp"
+
 namespace eckart {
 namespace {
 
@@ -48,9 +50,10 @@ struct Splits {
     Vector<double> gains;
 };
 
-/// Runs a few steps of 2-means inside each of the `count` costliest clusters.
+/// Takes one step of 2-means inside each of the `count` costliest clusters.
 template <Real T>
-Splits<T> try_splits(const Clusters<T>& clusters, const Costs<T>& costs, Index count) { const Index d = clusters.centres().cols();
+Splits<T> try_splits(const Clusters<T>& clusters, const Costs<T>& costs, Index count) {
+    const Index d = clusters.centres().cols();
     Splits<T> splits;
     std::ranges::copy_if(clusters.live(), std::back_inserter(splits.clusters),
                          [&](Label c) { return costs.squares[c] > 0; });
@@ -72,7 +75,7 @@ Splits<T> try_splits(const Clusters<T>& clusters, const Costs<T>& costs, Index c
         splits.halves.row(2 * s + 1) = costs.rows.row(c);
     }
     const auto origin = clusters.origin().transpose().template cast<double>();
-    for (int step = 0; step < envd("SP", 2) && count > 0; ++step) {
+    if (count > 0) {
         const Matrix<double> second =
             clusters.source()
                 .run(SplitPass<T>{splits.halves, places, clusters.origin(), clusters.labels()})
@@ -102,7 +105,7 @@ Splits<T> try_splits(const Clusters<T>& clusters, const Costs<T>& costs, Index c
 /// Splits up to `count` clusters, and returns how many.
 template <Real T>
 Index split_best(Clusters<T>& clusters, const Costs<T>& costs, Index count) {
-    const Splits<T> splits = try_splits(clusters, costs, Index(envd("SC", 3)) * count);
+    const Splits<T> splits = try_splits(clusters, costs, 2 * count);
     std::vector<Index> order(splits.clusters.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order,
@@ -144,8 +147,8 @@ void remove_cheapest(Clusters<T>& clusters, Index count) {
                     merge = {cost, a, b, true};
                 }
             }
-            if (gaps[a] * envd("GA", 1) < merge.cost) {
-                merge = {gaps[a] * envd("GA", 1), a, merge.partner, false};
+            if (gaps[a] < merge.cost) {
+                merge = {gaps[a], a, merge.partner, false};
             }
         }
     });
@@ -178,18 +181,17 @@ void remove_cheapest(Clusters<T>& clusters, Index count) {
 template <Real T>
 Matrix<T> repair(Clusters<T>& clusters, Seed seed) {
     const Index k = std::ssize(clusters.live());
-    const LloydStop brief{
-        .max_steps = Index(envd("L1", 5)), .gain = envd("G1", 1e-4), .momentum = envd("MO", 1) > 0};
-    const LloydStop settle{.max_steps = Index(envd("L2", 20)),
-                           .gain = envd("G2", 3e-5),
-                           .momentum = envd("MO", 1) > 0};
+    const LloydStop brief{.max_steps = 3, .gain = 1e-4, .momentum = true};
+    const LloydStop settle{.max_steps = 20, .gain = 3e-5, .momentum = true};
     clusters.lloyd("settling", settle);
     Costs<T> costs = clusters.costs(Notable::drawn_by_cost, seed);
     Matrix<T> best = clusters.live_centres();
     double least = costs.costs.sum();
-    Index breath = std::max<Index>(std::min<Index>(k / 2, envd("B0", 5)), k / envd("BK", 8));
-    Index chances = std::clamp<Index>(envd("CH", 100) / k, 1, envd("CM", 4));
-iterate("repairing", Index(envd("RO", 12)), [&] {
+    Index breath = std::max(std::min<Index>(k / 2, 5), k / 8);
+    // Rounds that gain little are tolerated the more often the cheaper they are.
+    const double round_cost = product_cost(clusters.source()) * static_cast<double>(k);
+    auto chances = static_cast<Index>(std::clamp(4e8 / round_cost, 1.0, 4.0));
+    iterate("repairing", 16 + k / 4, [&] {
         const Index added = split_best(clusters, costs, breath);
         if (added == 0) {
             return Step{least, 0, 0};
@@ -199,12 +201,11 @@ iterate("repairing", Index(envd("RO", 12)), [&] {
         clusters.lloyd("settling", settle);
         costs = clusters.costs(Notable::drawn_by_cost, ++seed);
         const double inertia = costs.costs.sum();
-        if (getenv("RV"))
-            printf("breath %ld: %.7g -> %.7g\n", breath, least, inertia);
-        if (inertia > least * (1 - envd("RG", 1e-3))) {
+        if (inertia > least * (1 - 1e-3)) {
             breath = --chances > 0 ? ceil_div(breath, 2) : 0;
         }
-        if (inertia < least) {
+        // The same partition under other numbers must not win by its rounding.
+        if (inertia < least * (1 - 1e-6)) {
             least = inertia;
             best = clusters.live_centres();
         }

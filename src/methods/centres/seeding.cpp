@@ -57,21 +57,12 @@ public:
         }
         rows_.resize(count);
         drawn_at_.resize(count);
-        Matrix<T> points = allocate<T>(count, block_.cols);
         for (Index c = 0; c < count; ++c) {
             const double draw = random.uniform() * running_.back();
             rows_[c] = std::ranges::lower_bound(running_, draw) - running_.begin();
             drawn_at_[c] = costs[rows_[c]];
-            block_.copy_row(rows_[c], &points(c, 0));
         }
-        costs_.resize(count, block_.rows);
-        squared_distances<T>(block_, points, 1e-2, [&](Range rows, View<T> squares) {
-            for (Index c = 0; c < count; ++c) {
-                for (Index i = rows.begin; i < rows.end; ++i) {
-                    costs_(c, i) = squares(i - rows.begin, c);
-                }
-            }
-        });
+        squares_ = squared_distances_from(block_, rows_, 1e-2);
         next_ = 0;
         return true;
     }
@@ -86,27 +77,28 @@ public:
     }
 
     [[nodiscard]] Index row(Index candidate) const { return rows_[candidate]; }
-    [[nodiscard]] auto squares(Index candidate) const { return costs_.row(candidate).transpose(); }
+    [[nodiscard]] auto squares(Index candidate) const {
+        return squares_.row(candidate).transpose();
+    }
 
 private:
     const Block<T>& block_;
     std::vector<double> running_;
     std::vector<Index> rows_;
     std::vector<T> drawn_at_;
-    Matrix<T> costs_;
+    Matrix<T> squares_;
     Index next_ = 0;
 };
 
 }  // namespace
 
-Index seeding_size(Index k) { return 2048 + Index(envd("SS", 16)) * k; }
+Index seeding_size(Index k) { return 2048 + 16 * k; }
 
 template <Real T>
 Matrix<T> plus_plus(const Block<T>& block, Index k, Seed seed) {
     Random random(seed);
     const Index trials = 2 + static_cast<Index>(std::log(k));
-    // A pool's dense copies of sparse rows are kept to a few megabytes.
-    const Index most = std::clamp<Index>((1 << 18) / block.cols, 8, 64);
+    constexpr Index most = 64;
     const Vector<double> exact_weights = block.all_weights();
     const Vector<T> weights = (exact_weights / exact_weights.sum()).cast<T>();
     Pool<T> pool(block);

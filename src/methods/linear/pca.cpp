@@ -120,18 +120,14 @@ Rows<T> transform(const PcaModel<T>& model, const Data<T>& x, const Context& con
     validate_model(model);
     check_columns("X", x.cols(), model.components.cols());
     const Scope scope(context);
-    const Index k = model.components.rows();
     const Vector<T>& variances = model.explained_variance;
-    Matrix<T> axes = as_columns(model.components);
-    if (model.options.whiten) {
-        const Vector<T> scales = (variances.array() > 0).select(variances.array().rsqrt(), 0);
-        axes.leftCols(k) = axes.leftCols(k) * scales.asDiagonal();
-    }
-    // The mean must be small beside the least of the scores to be taken out after the product.
-    const Centring<T> centring(model.mean.template cast<double>(),
-                               k > 0 ? 1000 * variances.minCoeff() : 0, x.is_sparse());
+    const double least = variances.size() > 0 ? variances.minCoeff() : 0;
     Source<T> source(x);
-    return affine_map<T>(source, centring.shift, axes, -centring.correction(view(axes)).head(k));
+    if (!model.options.whiten) {
+        return project(source, model.components, model.mean, 100 * least);
+    }
+    const Vector<T> scales = (variances.array() > 0).select(variances.array().rsqrt(), 0);
+    return project<T>(source, scales.asDiagonal() * model.components, model.mean, 100 * least);
 }
 
 template <Real T>

@@ -75,8 +75,7 @@ Rows<T> transform(const TruncatedSvdModel<T>& model, const Data<T>& x, const Con
     check_columns("X", x.cols(), model.components.cols());
     const Scope scope(context);
     Source<T> source(x);
-    return affine_map<T>(source, {}, as_columns(model.components),
-                         Vector<T>::Zero(model.components.rows()));
+    return project(source, model.components);
 }
 
 template <Real T>

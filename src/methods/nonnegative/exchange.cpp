@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "engines/sample.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/products.hpp"
 
@@ -18,7 +19,8 @@ struct GramPass {
         if (block.weights == nullptr) {
             return {cross_product<T>(part, part)};
         }
-        const Matrix<T> weighted = block.all_weights().template cast<T>().asDiagonal() * part.eigen();
+        const Matrix<T> weighted =
+            block.all_weights().template cast<T>().asDiagonal() * part.eigen();
         return {cross_product<T>(part, view(weighted))};
     }
 };
@@ -27,7 +29,8 @@ template <Real T>
 void select_columns(In<T> from, const std::vector<Index>& columns, View<T> to) {
     parallel_for(from.rows, grain_for(to.cols), [&](Range rows) {
         for (Index i = rows.begin; i < rows.end; ++i) {
-            T* end = std::ranges::transform(columns, to.row(i), [&](Index c) { return from(i, c); }).out;
+            T* end =
+                std::ranges::transform(columns, to.row(i), [&](Index c) { return from(i, c); }).out;
             std::fill(end, to.row(i) + to.cols, T{0});
         }
     });
@@ -47,8 +50,10 @@ struct SelectPass {
 
 /// The listed parts, and then empty ones up to k.
 template <Real T>
-Factors<T> with_parts(Source<T>& x, const Factors<T>& factors, const std::vector<Index>& parts, Index k) {
-    Factors<T> result{k, x.template make_rows<T>(padded<T>(k)), allocate<T>(x.cols(), padded<T>(k))};
+Factors<T> with_parts(Source<T>& x, const Factors<T>& factors, const std::vector<Index>& parts,
+                      Index k) {
+    Factors<T> result{k, x.template make_rows<T>(padded<T>(k)),
+                      allocate<T>(x.cols(), padded<T>(k))};
     select_columns<T>(view(factors.h), parts, view(result.h));
     x.run(SelectPass<T>{factors.w, parts, result.w});
     return result;
@@ -88,17 +93,19 @@ template <Real T>
 Outcome exchange_parts(Source<T>& x, const Moments& moments, Factors<T>& factors,
                        const AlternatingOptions& options, Outcome outcome) {
     constexpr Index quick_steps = 32;
-    const Index wide_steps = enva("BI", 8);
+    constexpr Index wide_steps = 8;
     const Index k = factors.k;
-    const Index wide = k + std::max<Index>(enva("EX", 3), k / enva("ED", 5));
+    const Index wide = k + std::max<Index>(3, k / 5);
     const Index steps_left = options.max_iter - outcome.steps - wide_steps;
     if (!outcome.converged || outcome.steps > quick_steps || steps_left < quick_steps ||
         wide > std::min(x.rows(), x.cols()) || outcome.loss < 1e-6 * moments.energy()) {
         return outcome;
     }
-    // Empty parts are given random directions, which grow along the residual.
+    // New parts start as rows of X, and grow along the residual.
     Factors<T> trial = with_parts(x, factors, first_parts(k), wide);
     factors.w = {};
+    const Matrix<T> rows = choose_rows(x, wide - k, options.seed);
+    trial.h.middleCols(k, rows.rows()) = rows.transpose();
     fit_least_squares(x, moments, trial, {}, {.max_iter = wide_steps, .seed = options.seed});
     outcome.steps += wide_steps;
     const std::vector<Index> kept = most_useful(x, trial, k);
@@ -116,8 +123,9 @@ Outcome exchange_parts(Source<T>& x, const Moments& moments, Factors<T>& factors
     return outcome;
 }
 
-#define ECKART_INSTANTIATE(T) \
-    template Outcome exchange_parts(Source<T>&, const Moments&, Factors<T>&, const AlternatingOptions&, Outcome);
+#define ECKART_INSTANTIATE(T)                                                \
+    template Outcome exchange_parts(Source<T>&, const Moments&, Factors<T>&, \
+                                    const AlternatingOptions&, Outcome);
 ECKART_FOR_EACH_REAL(ECKART_INSTANTIATE)
 
 }  // namespace eckart

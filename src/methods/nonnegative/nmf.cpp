@@ -34,7 +34,7 @@ Moments vetted_moments(Source<T>& x, double beta) {
 }
 
 template <Real T>
-Projection<T> project(Source<T>& x, const Matrix<T>& h, Index k, const NmfOptions& options) {
+Projection<T> solve_weights(Source<T>& x, const Matrix<T>& h, Index k, const NmfOptions& options) {
     const double beta = beta_of(options);
     const Penalty penalty = penalty_of(options, options.alpha_w, static_cast<double>(x.cols()));
     return beta == 2 ? project_least_squares(x, h, k, penalty)
@@ -56,7 +56,8 @@ NmfResult<T> fit(const Data<T>& x, const NmfOptions& options, const Context& con
     Source<T> source(x);
     const Moments m = vetted_moments(source, beta);
     const bool lee_seung = options.solver == NmfSolver::mu;
-    Factors<T> factors = start_factors(source, m, options, lee_seung || beta != 2);
+    const bool is_multiplicative = lee_seung || beta != 2;
+    Factors<T> factors = start_factors(source, m, options, is_multiplicative);
     const Index k = factors.k;
 
     const Objective objective{
@@ -65,7 +66,8 @@ NmfResult<T> fit(const Data<T>& x, const NmfOptions& options, const Context& con
     const AlternatingOptions how{lee_seung, options.tol, options.max_iter, options.random_state};
     Outcome outcome = beta == 2 ? fit_least_squares(source, m, factors, objective, how)
                                 : fit_divergence(source, m, factors, objective, how);
-    if (beta == 2 && !options.init && options.solver == NmfSolver::automatic && objective.on_w.is_none() && objective.on_h.is_none()) {
+    if (beta == 2 && !options.init && options.solver == NmfSolver::automatic &&
+        objective.on_w.is_none() && objective.on_h.is_none()) {
         outcome = exchange_parts(source, m, factors, how, outcome);
     }
     // With no tolerance, the limit is what was asked for.
@@ -79,10 +81,14 @@ NmfResult<T> fit(const Data<T>& x, const NmfOptions& options, const Context& con
             "the given W and H were ignored; set init='custom' to start from them");
     }
 
+    if (is_multiplicative) {
+        const auto floor = static_cast<T>(relative_floor * factor_scale(m, k));
+        factors.h = (factors.h.array() > 2 * floor).select(factors.h, 0);
+    }
     // W is found anew, exactly as transform() finds it.
     factors.w = {};
     source.forget_forms();
-    Projection<T> projection = project(source, factors.h, k, options);
+    Projection<T> projection = solve_weights(source, factors.h, k, options);
     if (projection.unsettled > 0) {
         report.warnings.push_back(fmt::format("the weights of {} rows were still changing slightly",
                                               projection.unsettled));
@@ -105,7 +111,9 @@ Rows<T> transform(const NmfModel<T>& model, const Data<T>& x, const Context& con
     const Scope scope(context);
     Source<T> source(x);
     vetted_moments(source, beta_of(model.options));
-    return project(source, as_columns(model.components), model.components.rows(), model.options).w;
+    return solve_weights(source, as_columns(model.components), model.components.rows(),
+                         model.options)
+        .w;
 }
 
 template <Real T>

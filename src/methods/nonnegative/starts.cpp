@@ -5,8 +5,6 @@
 #include "engines/block_products.hpp"
 #include "engines/svd.hpp"
 
-
-
 namespace eckart {
 namespace {
 
@@ -159,9 +157,11 @@ Factors<T> start_factors(Source<T>& x, const Moments& moments, const NmfOptions&
     }
     check_component_count(x, k);
     if (!options.init) {
-        // Rough singular vectors will do. Unlike the mean, this filler follows the data's units.
-        return nndsvd(x, k, 3e-2, {is_multiplicative ? 1.5 * scale : 0, false, seed});
-}
+        // Rough singular vectors will do where exact ones take time. Unlike the mean, this filler
+        // follows the data's units.
+        const double tol = x.stored() * k < 10'000'000 ? 0 : 3e-2;
+        return nndsvd(x, k, tol, {is_multiplicative ? 1.5 * scale : 0, false, seed});
+    }
     const double mean = moments.mean.mean();
     const bool is_random = options.init == NmfInit::nndsvdar;
     const double level = options.init == NmfInit::nndsvd ? 0 : is_random ? mean / 100 : mean;
