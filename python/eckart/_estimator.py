@@ -67,7 +67,7 @@ class Estimator(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         # Attributes that make no model are left for the call that needs one to complain of.
-        with suppress(ValueError, AttributeError):
+        with suppress(AttributeError, TypeError, ValueError):
             self._bind(self._model())
 
     @classmethod

@@ -28,6 +28,8 @@ def as_matrix(X: Any, estimator: BaseEstimator) -> Any:
     """Return X as a float array or CSR matrix, sharing its memory where it is one already."""
     if is_plain(X):
         return X
+    if np.ma.is_masked(X):
+        raise ValueError("X has masked entries, which would be read as data; fill or drop them")
     if type(X).__module__.startswith("polars."):
         # check_array cannot see a polars frame's types, and would widen float32.
         X = np.asarray(X)

@@ -160,6 +160,11 @@ def test_a_broken_sparse_matrix_is_refused(name, part, position):
         make(name).fit(X)
 
 
+def test_masked_entries_are_refused(name):
+    with pytest.raises(ValueError, match="masked"):
+        make(name).fit(np.ma.masked_equal(parts(), 0))
+
+
 def test_missing_cells_of_a_frame_are_refused(name):
     frame = pd.DataFrame(parts()).astype("Float64")
     frame.iloc[4, 7] = pd.NA
