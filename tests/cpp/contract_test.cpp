@@ -233,17 +233,20 @@ TEST_P(Contract, NegativeEntriesAreRefusedOnlyWhereDeclared) {
 }
 
 TEST_P(Contract, TheInputIsOnlyRead) {
-    const auto check = [&]<Real T>(const Matrix<T>& original) {
-        Matrix<T> lent = original;
+    const auto check = [&]<Real T>(const Matrix<T>& lent) {
         const Model model = fit(dense(lent)).model;
         for (const Operation& operation : method.operations) {
             if (operation.name != "inverse_transform") {
                 apply(model, operation.name, dense(lent));
             }
         }
-        EXPECT_TRUE(lent == original);
+        EXPECT_TRUE(lent == rows.cast<T>());
     };
-    precision == Precision::float32 ? check(Matrix<float>(rows.cast<float>())) : check(rows);
+    if (precision == Precision::float32) {
+        check(Matrix<float>(rows.cast<float>()));
+    } else {
+        check(Matrix<double>(rows));
+    }
 }
 
 TEST_P(Contract, CancellationStopsEverything) {
