@@ -22,7 +22,8 @@ def fashion() -> Input:
     pixels = np.frombuffer(gzip.decompress(FASHION.read_bytes()), np.uint8, offset=16)
     # Noise below one grey level makes it ordinary floating-point data.
     noise = np.random.default_rng(0).random(pixels.size, dtype=np.float32)
-    return (pixels + noise).reshape(-1, 28 * 28)
+    # On raw grey levels, scikit-learn's NMF stops after two iterations at a useless loss.
+    return ((pixels + noise) / 256).reshape(-1, 28 * 28)
 
 
 def correlated(rows: int, cols: int) -> Input:
