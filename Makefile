@@ -18,6 +18,10 @@ LINT_PACKAGES := clang clang-tidy libomp-dev
 # With paths relative to the checkout, every checkout and build folder shares one cache.
 export CCACHE_BASEDIR := $(CURDIR)
 export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+# CMake and pip would otherwise call the compiler by different names, and so miss the cache.
+ifeq ($(origin CXX),default)
+export CXX := c++
+endif
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 CPP_FILES = $(shell find include src python tests examples -name '*.cpp' -o -name '*.hpp')
