@@ -11,8 +11,8 @@ BUILD_PACKAGES := g++ cmake ninja-build ccache pkg-config libeigen3-dev libhwy-d
 	libzip-dev zipcmp zipmerge ziptool
 DATA_PACKAGES := dataset-fashion-mnist
 # The generator formats what it writes, and its tests run it.
-TEST_PACKAGES := $(BUILD_PACKAGES) $(DATA_PACKAGES) libgtest-dev python3-dev python3-venv git \
-	clang-format
+TEST_PACKAGES := $(BUILD_PACKAGES) $(DATA_PACKAGES) libgtest-dev libgmock-dev python3-dev \
+	python3-venv git clang-format
 LINT_PACKAGES := clang clang-tidy libomp-dev
 
 # With paths relative to the checkout, every checkout and build folder shares one cache.
