@@ -110,6 +110,8 @@ public:
 
     /// The values of `count` rows from `first`, for the pass that is visiting those rows.
     virtual V* window(Index first, Index count) = 0;
+    /// A copy of any rows.
+    virtual Matrix<V> read(Index first, Index count) = 0;
     /// All rows, in this process's memory.
     virtual Matrix<V>& gather() = 0;
 };
@@ -130,6 +132,10 @@ public:
     [[nodiscard]] const Matrix<V>& matrix() const& { return store_->gather(); }
     [[nodiscard]] Matrix<V> matrix() && {
         return store_.use_count() == 1 ? std::move(store_->gather()) : Matrix<V>(store_->gather());
+    }
+    /// A copy of `count` rows from `first`, for results too large to hold at once.
+    [[nodiscard]] Matrix<V> slice(Index first, Index count) const {
+        return store_->read(first, count);
     }
     [[nodiscard]] detail::RowStore<V>& store() const { return *store_; }
 

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "data/block.hpp"
+#include <limits>
+
+#include "data/passes.hpp"
 
 namespace eckart {
 
@@ -10,6 +12,10 @@ struct Job {
     std::string_view name;
     /// Runs the pass on a block and merges the result. Blocks come in order.
     std::function<void(const Block<T>&)> absorb;
+    /// For rows that are elsewhere: the pass as find_pass(name) takes it, and what merges the
+    /// statistics that come back.
+    std::function<wire::Parcel()> pack = {};
+    std::function<void(std::string_view)> absorb_packed = {};
 };
 
 /// What an executor keeps between the passes of one fit: each block's other forms.
@@ -30,27 +36,19 @@ public:
     Index cols = 0;
     Index stored = 0;
     bool is_sparse = false;
+    /// The bytes of rows that a fit may hold as a sample.
+    Index sample_bytes = std::numeric_limits<Index>::max();
 
     virtual void run(const Job<T>& job, Forms& forms) const = 0;
     /// All rows as one block, if they are in memory as one.
-    [[nodiscard]] virtual std::optional<Block<T>> whole(Forms& forms) const = 0;
+    [[nodiscard]] virtual std::optional<Block<T>> whole(Forms& /*forms*/) const { return {}; }
+    /// Room for row state beside the data, or null to have it in memory.
+    [[nodiscard]] virtual std::shared_ptr<RowBytes> keep_rows(Index /*bytes_per_row*/) const {
+        return nullptr;
+    }
 };
 
 }  // namespace detail
-
-template <class V>
-class MemoryRowStore final : public detail::RowStore<V> {
-public:
-    explicit MemoryRowStore(Matrix<V> values) : values_(std::move(values)) {}
-
-    V* window(Index first, Index /*count*/) override {
-        return values_.data() + first * values_.cols();
-    }
-    Matrix<V>& gather() override { return values_; }
-
-private:
-    Matrix<V> values_;
-};
 
 /// The data as one fit sees it: something to run passes on.
 ///
@@ -70,18 +68,25 @@ public:
     template <class Pass>
     auto run(const Pass& pass) {
         using Stats = std::invoke_result_t<Pass, const Block<T>&>;
+        Job<T> job{detail::Entered<T, Pass>::name, {}, [&] { return wire::packed(pass); }, {}};
         if constexpr (std::is_void_v<Stats>) {
-            data_.executor().run({Pass::name, std::cref(pass)}, forms_);
+            job.absorb = std::cref(pass);
+            job.absorb_packed = [](std::string_view /*none*/) {};
+            data_.executor().run(job, forms_);
         } else {
             std::optional<Stats> total;
-            const auto absorb = [&](const Block<T>& block) {
+            const auto add = [&](Stats stats) {
                 if (total) {
-                    total->merge(pass(block));
+                    total->merge(stats);
                 } else {
-                    total = pass(block);
+                    total = std::move(stats);
                 }
             };
-            data_.executor().run({Pass::name, absorb}, forms_);
+            job.absorb = [&](const Block<T>& block) { add(pass(block)); };
+            job.absorb_packed = [&](std::string_view bytes) {
+                add(wire::unpacked<Stats>({bytes}));
+            };
+            data_.executor().run(job, forms_);
             return std::move(total).value();
         }
     }
@@ -89,7 +94,18 @@ public:
     /// Uninitialized state, `width` values for each row.
     template <class V>
     [[nodiscard]] Rows<V> make_rows(Index width) const {
+        Rows<V> state;
+        if (auto bytes = data_.executor().keep_rows(width * sizeof(V))) {
+            bind(state, std::move(bytes), rows(), width);
+            return state;
+        }
         return {std::make_shared<MemoryRowStore<V>>(allocate<V>(rows(), width)), rows(), width};
+    }
+
+    /// The most rows that a sample held in memory may have.
+    [[nodiscard]] Index most_sample_rows() const {
+        const Index entry_bytes = sizeof(T) + (is_sparse() ? sizeof(std::int32_t) : 0);
+        return data_.executor().sample_bytes / (entry_bytes * ceil_div(stored(), rows()) + 64);
     }
 
     /// For solvers that are no sum over rows, which apply only where this has a value.

@@ -55,9 +55,10 @@ class Momentum {
 public:
     explicit Momentum(bool is_on) : weight_(is_on ? 0.5 : 0) {}
 
-    /// Takes the latest loss, and returns the weight for the next step.
-    double next(double loss) {
-        const bool rose = loss > std::exchange(last_loss_, loss);
+    /// Takes the latest loss, and returns the weight for the next step. A rise within `noise` is
+    /// none.
+    double next(double loss, double noise) {
+        const bool rose = loss - noise > std::exchange(last_loss_, loss);
         if (rose) {
             ceiling_ = weight_;
             weight_ /= 1.5;

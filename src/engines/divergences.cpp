@@ -423,7 +423,7 @@ Outcome fit_divergence(Source<T>& x, const Moments& moments, Factors<T>& factors
             throw InvalidInput(
                 "the loss is out of range at this beta_loss; rescale X or use float64");
         }
-        weight = static_cast<T>(momentum.next(loss));
+        weight = static_cast<T>(momentum.next(loss, noise));
         parallel_for(h.rows(), grain_for(4 * h.cols()), [&](Range rows) {
             const View<T> now = view(h).slice(rows);
             kernels::multiply_by_ratio<T>(

@@ -45,7 +45,8 @@ Step LossWindow::step(double loss, double tol, double noise) {
     if (best_.size() <= width || tol == 0) {
         return {.loss = loss};
     }
-    const double fall = best_.front() - best_.back();
+    // A loss that has bounced above its best has not settled either.
+    const double fall = (best_.front() - best_.back()) + (loss - best_.back());
     best_.pop_front();
     return {loss, fall, tol * std::abs(best_.back()) + noise};
 }

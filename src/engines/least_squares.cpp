@@ -2,7 +2,6 @@
 
 #include "engines/alternating.hpp"
 #include "engines/block_products.hpp"
-#include "engines/operators.hpp"
 
 namespace eckart {
 namespace {
@@ -18,10 +17,17 @@ void extrapolate(In<T> now, In<T> last, double weight, View<T> out) {
     out.eigen() = (now.eigen() + static_cast<T>(weight) * (now.eigen() - last.eigen())).cwiseMax(0);
 }
 
-/// As many sweeps as cost about half of the product that precedes them.
-Index sweeps_for(double product_cost, Index rows, Index k) {
-    const double ratio = product_cost / static_cast<double>(rows * k);
-    return std::clamp<Index>(std::lround(1 + ratio / 4), 2, 8);
+/// The most sweeps of coordinate descent for each product. It does not depend on what a product
+/// costs, so that dense and sparse data take the same steps.
+constexpr Index sweeps = 5;
+
+template <Real T>
+void update(const Nnls<T>& nnls, View<T> rows, In<T> products, bool lee_seung, T floor) {
+    if (lee_seung) {
+        nnls.multiply(rows, products, floor);
+    } else {
+        nnls.improve(rows, products, sweeps);
+    }
 }
 
 template <Real T>
@@ -30,8 +36,7 @@ struct UpdatePass {
     const Matrix<T>& h;
     const Matrix<double>& gram;
     Penalty penalty;
-    /// Zero asks for a Lee-Seung update.
-    Index sweeps;
+    bool lee_seung;
     double momentum;
     T floor;
     Rows<T> w;
@@ -44,11 +49,7 @@ struct UpdatePass {
         const auto step = [&](Range rows, View<T> product, Matrix<double>& sums) {
             const View<T> now = all.slice(rows);
             Matrix<T> ahead = now.eigen();
-            if (sweeps > 0) {
-                nnls.improve(now, product, sweeps);
-            } else {
-                nnls.multiply(now, product, floor);
-            }
+            update(nnls, now, product, lee_seung, floor);
             extrapolate<T>(now, view(ahead), momentum, view(ahead));
             product.eigen() = ahead;
             for (Index i = 0; i < rows.size() && block.weights != nullptr; ++i) {
@@ -71,7 +72,7 @@ struct ProjectPass {
     Penalty penalty;
     Rows<T> w;
 
-    /// Weighted sums of |w H|^2 - 2 x . w H, and of |w H|^2.
+    /// Weighted sums of |x - w H|^2 and of |x|^2.
     Sum<Matrix<double>> operator()(const Block<T>& block) const {
         const Index k = gram.rows();
         const Nnls<T> nnls(gram, penalty);
@@ -119,9 +120,6 @@ Outcome fit_least_squares(Source<T>& x, const Moments& moments, Factors<T>& fact
                           const Objective& objective, const AlternatingOptions& options) {
     const Index k = factors.k;
     const double energy = moments.energy();
-    const double cost = product_cost(x);
-    const Index w_sweeps = options.lee_seung ? 0 : sweeps_for(cost, x.rows(), k);
-    const Index h_sweeps = sweeps_for(cost, x.cols(), k);
     const auto floor = static_cast<T>(relative_floor * factor_scale(moments, k));
     // The loss is a difference of large terms, and a perfect fit is approached without end.
     const double noise = energy * std::max<double>(std::numeric_limits<T>::epsilon() / 4,
@@ -138,8 +136,8 @@ Outcome fit_least_squares(Source<T>& x, const Moments& moments, Factors<T>& fact
     Matrix<double> ahead_gram = gram_of(ahead, k);
 
     return iterate("factorizing", options.max_iter, [&] {
-        const Sandwich<T> sums = x.run(
-            UpdatePass<T>{ahead, ahead_gram, objective.on_w, w_sweeps, weight, floor, factors.w});
+        const Sandwich<T> sums = x.run(UpdatePass<T>{ahead, ahead_gram, objective.on_w,
+                                                     options.lee_seung, weight, floor, factors.w});
         const Matrix<double> w_gram = sums.side.topLeftCorner(k, k);
         const Nnls<T> nnls(w_gram, objective.on_h);
         // Rows of H H', then H . X' W and sum(H).
@@ -149,11 +147,7 @@ Outcome fit_least_squares(Source<T>& x, const Moments& moments, Factors<T>& fact
             for_pieces(range, 128, [&](Range rows) {
                 const View<T> now = view(ahead).slice(rows);
                 const View<const T> p = view(sums.product).slice(rows);
-                if (options.lee_seung) {
-                    nnls.multiply(now, p, floor);
-                } else {
-                    nnls.improve(now, p, h_sweeps);
-                }
+                update(nnls, now, p, options.lee_seung, floor);
                 kernels::multiply_transposed<T>(now.left(k), now, view(squares));
                 part.topRows(k) += squares.template cast<double>();
                 part(k, 0) += now.eigen().cwiseProduct(p.eigen()).template cast<double>().sum();
@@ -165,7 +159,7 @@ Outcome fit_least_squares(Source<T>& x, const Moments& moments, Factors<T>& fact
         const double loss = (energy + w_gram.cwiseProduct(h_gram).sum()) / 2 - of_h(k, 0) +
                             objective.on_w.of(sums.side(k, 0), w_gram.trace()) +
                             objective.on_h.of(of_h(k, 1), h_gram.trace());
-        weight = momentum.next(loss);
+        weight = momentum.next(loss, noise);
         h.swap(ahead);
         parallel_for(h.rows(), grain_for(h.cols()), [&](Range rows) {
             const View<T> out = view(ahead).slice(rows);

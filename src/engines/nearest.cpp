@@ -105,11 +105,11 @@ void enter(const Block<T>& block, const std::vector<Move>& moves, const Vector<T
         if (!concerns(centre) || block.weight(i) == 0) {
             return;
         }
-        double* sums = tally.open(centre, block.weight(i));
+        tally.traffic[centre] += block.weight(i);
         const double weight = static_cast<double>(sign) * block.weight(i);
         tally.weights[centre] += weight;
         tally.counts[centre] += sign;
-        add_row(block, i, origin, weight, sums);
+        add_row(block, i, origin, weight, &tally.sums(centre, 0));
     };
 
     const auto is_wanted = [&](const Move& move) {
@@ -153,7 +153,7 @@ struct AssignPass {
         // Small sums are kept by each piece of rows. Large ones are shared out by centre, after.
         const bool is_small = centres.size() <= (1 << 14);
         const auto over = [&](Range rows) {
-            Piece piece{Tally(k, is_small ? block.cols : 0), {}};
+            Piece piece{Tally::empty(k, is_small ? block.cols : 0), {}};
             Findings found{.moves = {}, .gaps = Vector<double>::Zero(with_gaps ? k : 0)};
             for_pieces(rows, is_small ? 4096 : rows.size(), [&](Range some) {
                 if (!has_labels) {
@@ -176,7 +176,7 @@ struct AssignPass {
         };
         Piece all = reduce(block.rows, search.grain(), over, merge_stats);
         if (!is_small) {
-            all.tally.sums = allocate<double>(k, block.cols);
+            all.tally.sums = zeros<double>(k, block.cols);
             parallel_for(k, ceil_div(k, thread_count()), [&](Range some) {
                 enter(block, all.moves, plan.origin, some, all.tally);
             });
@@ -210,27 +210,21 @@ struct LabelPass {
 
 }  // namespace
 
-Tally::Tally(Index centres, Index cols)
-    : sums(centres, cols),
-      weights(Vector<double>::Zero(centres)),
-      counts(Vector<Index>::Zero(centres)),
-      traffic(Vector<double>::Zero(centres)) {}
-
-double* Tally::open(Index centre, double weight) {
-    if (traffic[centre] == 0) {
-        sums.row(centre).setZero();
-    }
-    traffic[centre] += weight;
-    return &sums(centre, 0);
+Tally Tally::empty(Index centres, Index cols) {
+    return {zeros<double>(centres, cols),
+            Vector<double>::Zero(centres),
+            Vector<Index>::Zero(centres),
+            Vector<double>::Zero(centres),
+            {}};
 }
 
 void Tally::merge(const Tally& other) {
     for (Index c = 0; c < traffic.size(); ++c) {
         if (other.traffic[c] > 0) {
-            open(c, other.traffic[c]);
             sums.row(c) += other.sums.row(c);
         }
     }
+    traffic += other.traffic;
     weights += other.weights;
     counts += other.counts;
     gaps += other.gaps;

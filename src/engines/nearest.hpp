@@ -18,7 +18,7 @@ void add_row(const Block<T>& block, Index i, const Vector<T>& origin, double wei
 
 /// What the rows that changed label bring to each centre, or take from it.
 struct Tally {
-    /// Weighted sums of x - origin. Only the rows with traffic are set.
+    /// Weighted sums of x - origin.
     Matrix<double> sums;
     Vector<double> weights;
     /// Of rows with a positive weight.
@@ -32,10 +32,8 @@ struct Tally {
     Index measured = 0;
     bool finite = true;
 
-    Tally(Index centres, Index cols);
+    static Tally empty(Index centres, Index cols);
     void merge(const Tally& other);
-    /// The sums of a centre, cleared on first use.
-    double* open(Index centre, double weight);
 };
 
 /// The nearest centre of every row, kept up to date as the centres move. Ties go to the lowest.

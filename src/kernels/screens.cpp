@@ -50,7 +50,9 @@ void lane_screen(View<const T> x, const std::int32_t* rows, Index count, Frame<T
     const Index width = padded<T>(x.cols);
     std::fill_n(framed, width * batch, 0.0F);
     T origin[most_lane_cols] = {};
-    std::copy_n(frame.origin, x.cols, origin);
+    for (Index j = 0; j < x.cols; j += lanes<T>) {
+        store(load_first(frame.origin + j, x.cols - j), origin + j);
+    }
     for (Index first = 0; first < count; first += batch) {
         for (Index r = 0; r < std::min(batch, count - first); ++r) {
             const T* later = x.row(rows[std::min(first + r + batch, count - 1)]);

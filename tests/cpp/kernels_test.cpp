@@ -35,7 +35,12 @@ TEST(Targets, TheBaselineAndTheBestRunDifferentCode) {
 TYPED_TEST(Kernels, DenseProducts) {
     using T = TypeParam;
     on_each_target([] {
-        for (const auto [m, depth, n] : {std::array<Index, 3>{1, 1, 1}, {7, 3, 5}, {13, 300, 16}, {9, 1100, 32}, {50, 17, 49}, {20, 5, 600}}) {
+        for (const auto [m, depth, n] : {std::array<Index, 3>{1, 1, 1},
+                                         {7, 3, 5},
+                                         {13, 300, 16},
+                                         {9, 1100, 32},
+                                         {50, 17, 49},
+                                         {20, 5, 600}}) {
             const Mat a = normal(m, depth, 1);
             const Mat b = normal(depth, n, 2);
             const Mat expected = times(a, b);
@@ -46,7 +51,8 @@ TYPED_TEST(Kernels, DenseProducts) {
             Matrix<T> c = Matrix<T>::Constant(m, n + 1, 7);
             kernels::multiply<T>(view(left), view(right), view(c).left(n));
             EXPECT_LT(largest_gap(c.leftCols(n), expected), within<T>(5e-4, 1e-12));
-            kernels::multiply_transposed<T>(view(flipped), view(right), view(c).left(n), Store::add);
+            kernels::multiply_transposed<T>(view(flipped), view(right), view(c).left(n),
+                                            Store::add);
             EXPECT_LT(largest_gap(c.leftCols(n), 2 * expected), within<T>(5e-4, 1e-12));
             kernels::multiply<T>(view(left), view(right), view(c).left(n), Store::subtract);
             EXPECT_LT(largest_gap(c.leftCols(n), expected), within<T>(5e-4, 1e-12));
@@ -87,9 +93,11 @@ TYPED_TEST(Kernels, RowSums) {
             const Matrix<T> x = m.cast<T>();
             const double tol = within<T>(1e-3, 1e-11);
             Mat sums = Mat::Zero(3, d);
-            const auto extremes = kernels::add_column_sums(view(x), x.data(), weights.data(), {&sums(0, 0), &sums(1, 0)});
+            const auto extremes = kernels::add_column_sums(view(x), x.data(), weights.data(),
+                                                           {&sums(0, 0), &sums(1, 0)});
             EXPECT_LT(largest_gap(sums.row(0), times(weights.transpose(), offsets)), tol);
-            EXPECT_LT(largest_gap(sums.row(1), times(weights.transpose(), offsets.cwiseAbs2())), tol);
+            EXPECT_LT(largest_gap(sums.row(1), times(weights.transpose(), offsets.cwiseAbs2())),
+                      tol);
             EXPECT_EQ(extremes.least, x.minCoeff());
             EXPECT_EQ(extremes.greatest, x.maxCoeff());
             Matrix<T> shifted(70, d);
@@ -97,7 +105,8 @@ TYPED_TEST(Kernels, RowSums) {
             EXPECT_LT(largest_gap(shifted, offsets), 1e-6);
             kernels::add_row(&x(1, 0), x.data(), 3, d, &sums(2, 0));
             EXPECT_LT(largest_gap(sums.row(2), 3 * offsets.row(1)), 1e-14);
-            EXPECT_NEAR(kernels::squared_distance(&x(1, 0), x.data(), d), offsets.row(1).squaredNorm(), tol);
+            EXPECT_NEAR(kernels::squared_distance(&x(1, 0), x.data(), d),
+                        offsets.row(1).squaredNorm(), tol);
             EXPECT_NEAR(kernels::dot(&x(1, 0), x.data(), d), m.row(1).dot(m.row(0)), tol);
             EXPECT_NEAR(kernels::squared_norm(x.data(), d), m.row(0).squaredNorm(), 1e-11);
         }
@@ -129,7 +138,9 @@ double gram_error(const Mat& m) {
     const Vec exact_roots = roots.template cast<double>();
     const Mat y = exact_roots.asDiagonal() * (rounded<T>(m).array() - 1).matrix();
     const Vec scales = y.colwise().norm().cwiseMax(1e-30).cwiseInverse().transpose();
-    EXPECT_LT(largest_gap(scales.asDiagonal() * sums, scales.asDiagonal() * times(y.transpose(), exact_roots)), 1e-4);
+    EXPECT_LT(largest_gap(scales.asDiagonal() * sums,
+                          scales.asDiagonal() * times(y.transpose(), exact_roots)),
+              1e-4);
     const Mat expected = times(y.transpose(), y).triangularView<Eigen::Lower>();
     return (scales.asDiagonal() * (gram - expected) * scales.asDiagonal()).cwiseAbs().maxCoeff();
 }
@@ -162,7 +173,8 @@ TYPED_TEST(Kernels, LaneScreenBracketsTheDistances) {
             std::iota(rows.rbegin(), rows.rend(), 1);
             Vector<Label> best(149);
             Matrix<float> bounds(2, 149);
-            kernels::screen_lanes<T>(view(x), rows.data(), 149, {origin.data(), 1}, view(centres), {best.data(), &bounds(0, 0), &bounds(1, 0)});
+            kernels::screen_lanes<T>(view(x), rows.data(), 149, {origin.data(), 1}, view(centres),
+                                     {best.data(), &bounds(0, 0), &bounds(1, 0)});
             for (Index r = 0; r < 149; ++r) {
                 Vec distances = (c.rowwise() - m.row(rows[r])).rowwise().norm();
                 const double own = std::exchange(distances[best[r]], 1e9);
@@ -184,7 +196,10 @@ TYPED_TEST(Kernels, CodeScreensBracketTheDistances) {
     const Matrix<T> x = m.cast<T>();
     const Vector<T> origin = Vector<T>::Constant(d, 0.25);
     on_each_target([&] {
-        for (const auto& [code, width] : {std::pair(Code::pairs, 16), {Code::pairs, 32}, {Code::quads, 16}, {Code::quads, 32}}) {
+        for (const auto& [code, width] : {std::pair(Code::pairs, 16),
+                                          {Code::pairs, 32},
+                                          {Code::quads, 16},
+                                          {Code::quads, 32}}) {
             const Index depth = kernels::code_words(d, code);
             Matrix<std::int32_t> codes(x.rows(), kernels::header_words + depth);
             kernels::encode<T>(view(x), {origin.data(), 1}, code, view(codes));
@@ -197,12 +212,17 @@ TYPED_TEST(Kernels, CodeScreensBracketTheDistances) {
             Matrix<std::int32_t> words(k / width * depth, width);
             Matrix<float> facts(4, k);
             for (Index s = 0; s < k; ++s) {
-                facts.col(s) << header(s).step, header(s).norm, header(s).error, header(s).norm * header(s).norm;
+                facts.col(s) << header(s).step, header(s).norm, header(s).error,
+                    header(s).norm * header(s).norm;
                 for (Index w = 0; w < depth; ++w) {
-                    words(s / width * depth + w, s % width) = codes(s, kernels::header_words + w) ^ raise;
+                    words(s / width * depth + w, s % width) =
+                        codes(s, kernels::header_words + w) ^ raise;
                 }
             }
-            const kernels::CodedCentres centres{code, width, depth, words.data(), &facts(0, 0), &facts(1, 0), &facts(2, 0), &facts(3, 0), kernels::float_error(depth)};
+            const kernels::CodedCentres centres{
+                code,         width,        depth,
+                words.data(), &facts(0, 0), &facts(1, 0),
+                &facts(2, 0), &facts(3, 0), kernels::float_error(depth)};
             std::vector<const std::int32_t*> starts;
             std::vector<std::int32_t> rows;
             for (std::int32_t r = 0; r < 13; ++r) {
@@ -211,7 +231,8 @@ TYPED_TEST(Kernels, CodeScreensBracketTheDistances) {
             }
             Matrix<float> scores(13, k);
             Vector<float> least(13);
-            kernels::screen_codes(starts.data(), rows.data(), 13, centres, {0, k}, view(scores), least.data(), 1);
+            kernels::screen_codes(starts.data(), rows.data(), 13, centres, {0, k}, view(scores),
+                                  least.data(), 1);
             for (Index r = 0; r < 13; ++r) {
                 for (Index s = 0; s < k; ++s) {
                     const double shortfall = (m.row(k + r) - m.row(s)).squaredNorm() - scores(r, s);
@@ -249,7 +270,8 @@ TYPED_TEST(Kernels, DescentIsCyclicCoordinateDescent) {
     const Matrix<T> targets = widened<T>(p);
     on_each_target([&] {
         Matrix<T> w = widened<T>(start);
-        kernels::descend_rows<T>(view(w), view(targets), {view(scaled_gram), diagonal.data(), k, 0.5}, {.sweeps = 3});
+        kernels::descend_rows<T>(view(w), view(targets),
+                                 {view(scaled_gram), diagonal.data(), k, 0.5}, {.sweeps = 3});
         EXPECT_LT(largest_gap(w, widened<T>(expected)), within<T>(1e-5, 1e-13));
     });
 }
@@ -270,8 +292,10 @@ TYPED_TEST(Kernels, PoissonRatios) {
             const Matrix<T> right = widened<T>(h);
             Matrix<T> out(9, left.cols());
             Vec log_sums(9);
-            kernels::poisson_ratios<T>(source.whole()->sparse, view(left), view(right), weights.data(), view(out), log_sums.data());
-            EXPECT_LT(largest_gap(out.leftCols(k), times(ratios * weights.asDiagonal(), h)), within<T>(1e-3, 1e-11));
+            kernels::poisson_ratios<T>(source.whole()->sparse, view(left), view(right),
+                                       weights.data(), view(out), log_sums.data());
+            EXPECT_LT(largest_gap(out.leftCols(k), times(ratios * weights.asDiagonal(), h)),
+                      within<T>(1e-3, 1e-11));
             EXPECT_LT(largest_gap(log_sums, logs.rowwise().sum()), within<T>(1e-3, 1e-11));
         }
     });
@@ -284,16 +308,25 @@ TYPED_TEST(Kernels, BetaRatios) {
     const Vector<T> values = x.cast<T>();
     on_each_target([&] {
         for (const double beta : {-0.5, 0.0, 1.0, 1.5, 2.0, 3.0}) {
-            const double expected = beta == 0 ? (x / y - (x / y).log() - 1).sum()
-                                    : beta == 1 ? (x * (x / y).log() - x + y).sum()
-                                    : (x.pow(beta) + (beta - 1) * y.pow(beta) - beta * x * y.pow(beta - 1)).sum() / (beta * (beta - 1));
+            const double expected =
+                beta == 0 ? (x / y - (x / y).log() - 1).sum()
+                : beta == 1
+                    ? (x * (x / y).log() - x + y).sum()
+                    : (x.pow(beta) + (beta - 1) * y.pow(beta) - beta * x * y.pow(beta - 1)).sum() /
+                          (beta * (beta - 1));
             Vector<T> ratios = y.cast<T>();
             Vector<T> powers = Vector<T>::Ones(37);
-            const double loss = kernels::beta_ratios(values.data(), ratios.data(), powers.data(), 37, beta, true);
+            const double loss =
+                kernels::beta_ratios(values.data(), ratios.data(), powers.data(), 37, beta, true);
             const double tol = within<T>(1e-5, 1e-13);
             EXPECT_NEAR(loss / expected, 1, tol) << beta;
-            EXPECT_LT(((ratios.array().template cast<double>() / (x * y.pow(beta - 2))) - 1).abs().maxCoeff(), tol);
-            EXPECT_LT(((powers.array().template cast<double>() / y.pow(beta - 1)) - 1).abs().maxCoeff(), tol);
+            EXPECT_LT(((ratios.array().template cast<double>() / (x * y.pow(beta - 2))) - 1)
+                          .abs()
+                          .maxCoeff(),
+                      tol);
+            EXPECT_LT(
+                ((powers.array().template cast<double>() / y.pow(beta - 1)) - 1).abs().maxCoeff(),
+                tol);
         }
     });
 }
@@ -304,7 +337,9 @@ TYPED_TEST(Kernels, MultiplicativeSteps) {
         Matrix<T> w = widened<T>(Mat{{4, 0, 1, 2, 1}});
         const Matrix<T> gain = widened<T>(Mat{{20, 9, 0, 3, 8}});
         const Matrix<T> loss = widened<T>(Mat{{0, 0, 1, 9, 0}});
-        kernels::multiply_by_ratio<T>(view(w).left(5), view(gain), view(loss), {.l1 = 1, .l2 = 1, .exponent = 0.5, .floor = 0.125, .lift = 0.25});
+        kernels::multiply_by_ratio<T>(
+            view(w).left(5), view(gain), view(loss),
+            {.l1 = 1, .l2 = 1, .exponent = 0.5, .floor = 0.125, .lift = 0.25});
         EXPECT_LT(largest_gap(w, widened<T>(Mat{{8, 1, 0.125, 1, 2}})), 1e-6);
         Matrix<T> last = widened<T>(Mat{{4, 3, 0.125, 1, 2}});
         const Matrix<T> before = w;

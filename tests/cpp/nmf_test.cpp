@@ -26,12 +26,14 @@ double divergence(const Mat& data, const Mat& fitted, double beta) {
     if (beta == 1) {
         return ((x > 0).select(x * (x / y).log(), 0) - x + y).sum();
     }
-    return (x.pow(beta) + (beta - 1) * y.pow(beta) - beta * x * y.pow(beta - 1)).sum() / (beta * (beta - 1));
+    return (x.pow(beta) + (beta - 1) * y.pow(beta) - beta * x * y.pow(beta - 1)).sum() /
+           (beta * (beta - 1));
 }
 
 template <Real T>
 Mat fitted(const NmfResult<T>& result) {
-    return times(result.weights.matrix().template cast<double>(), result.model.components.template cast<double>());
+    return times(result.weights.matrix().template cast<double>(),
+                 result.model.components.template cast<double>());
 }
 
 TYPED_TEST(Nmf, EveryLossRecoversPlantedFactorsInAnyUnits) {
@@ -39,9 +41,11 @@ TYPED_TEST(Nmf, EveryLossRecoversPlantedFactorsInAnyUnits) {
     for (const double beta : {2.0, 1.0, 0.0, 1.5}) {
         for (const double unit : {1e-9, 1.0, 1e9}) {
             const Mat x = unit * planted(0);
-            const auto result = fit(laid_out<T>(x, {}), NmfOptions{.n_components = 4, .beta_loss = beta});
+            const auto result =
+                fit(laid_out<T>(x, {}), NmfOptions{.n_components = 4, .beta_loss = beta});
             EXPECT_TRUE(result.report.warnings.empty()) << result.report.warnings.front();
-            EXPECT_LT((fitted(result) - x).norm() / x.norm(), 5e-3) << "beta " << beta << ", unit " << unit;
+            EXPECT_LT((fitted(result) - x).norm() / x.norm(), 5e-3)
+                << "beta " << beta << ", unit " << unit;
         }
     }
 }
@@ -52,8 +56,12 @@ TYPED_TEST(Nmf, TheReportedErrorIsThatOfTheFactors) {
         for (const bool is_sparse : {false, true}) {
             Mat x = rounded<T>(planted(0.2));
             x = (x.array() > (beta >= 1 ? 1 : 0)).select(x, 0);
-            const auto result = fit(laid_out<T>(x, {.is_sparse = is_sparse}), NmfOptions{.n_components = 3, .beta_loss = beta});
-            EXPECT_NEAR(result.model.reconstruction_err / std::sqrt(2 * divergence(x, fitted(result), beta)), 1, within<T>(1e-4, 1e-10)) << beta;
+            const auto result = fit(laid_out<T>(x, {.is_sparse = is_sparse}),
+                                    NmfOptions{.n_components = 3, .beta_loss = beta});
+            EXPECT_NEAR(result.model.reconstruction_err /
+                            std::sqrt(2 * divergence(x, fitted(result), beta)),
+                        1, within<T>(1e-4, 1e-10))
+                << beta;
         }
     }
 }
@@ -63,7 +71,13 @@ TEST(NmfUpdates, LeeSeungFollowsThePlainFormulaAndNeverRises) {
     for (const double beta : {2.0, 1.0, 0.0, 3.0}) {
         Mat w = normal(90, 3, 4).cwiseAbs();
         Mat h = normal(3, 37, 5).cwiseAbs();
-        const NmfOptions options{.init = NmfInit::custom, .solver = NmfSolver::mu, .beta_loss = beta, .tol = 0, .max_iter = 8, .initial_weights = w, .initial_components = h};
+        const NmfOptions options{.init = NmfInit::custom,
+                                 .solver = NmfSolver::mu,
+                                 .beta_loss = beta,
+                                 .tol = 0,
+                                 .max_iter = 8,
+                                 .initial_weights = w,
+                                 .initial_components = h};
         const double exponent = beta < 1 ? 1 / (2 - beta) : beta > 2 ? 1 / (beta - 1) : 1;
         const auto update = [&](const Mat& data, Mat& left, const Mat& right) {
             const Mat y = times(left, right);
@@ -79,8 +93,10 @@ TEST(NmfUpdates, LeeSeungFollowsThePlainFormulaAndNeverRises) {
         }
         for (const bool is_sparse : {false, true}) {
             std::vector<double> losses;
-            const Context context{.on_progress = [&](const Progress& p) { losses.push_back(p.loss); }};
-            const auto result = fit(laid_out<double>(x, {.is_sparse = is_sparse}), options, context);
+            const Context context{
+                .on_progress = [&](const Progress& p) { losses.push_back(p.loss); }};
+            const auto result =
+                fit(laid_out<double>(x, {.is_sparse = is_sparse}), options, context);
             EXPECT_LT(largest_gap(result.model.components, h), 1e-9) << beta;
             EXPECT_EQ(losses.size(), 8);
             EXPECT_TRUE(std::ranges::is_sorted(losses, std::greater()));
@@ -91,7 +107,12 @@ TEST(NmfUpdates, LeeSeungFollowsThePlainFormulaAndNeverRises) {
 TEST(NmfUpdates, PenalizedFitsAreStationary) {
     const Mat x = planted(0.3);
     for (const double beta : {2.0, 1.0}) {
-        const NmfOptions options{.n_components = 3, .beta_loss = beta, .tol = 1e-13, .alpha_w = 0.02, .alpha_h = 0.01, .l1_ratio = 0.4};
+        const NmfOptions options{.n_components = 3,
+                                 .beta_loss = beta,
+                                 .tol = 1e-13,
+                                 .alpha_w = 0.02,
+                                 .alpha_h = 0.01,
+                                 .l1_ratio = 0.4};
         const auto result = fit(dense(x), options);
         const Mat& w = result.weights.matrix();
         const Mat& h = result.model.components;
@@ -107,13 +128,16 @@ TEST(NmfUpdates, PenalizedFitsAreStationary) {
 
 TEST(NmfUpdates, PoissonWeightsKeepTheRowSums) {
     const Mat x = thinned(80, 50, 0.3, 1).cwiseAbs();
-    const auto result = fit(laid_out<double>(x, {.is_sparse = true}), NmfOptions{.n_components = 5, .beta_loss = BetaLoss::kullback_leibler});
+    const auto result = fit(laid_out<double>(x, {.is_sparse = true}),
+                            NmfOptions{.n_components = 5, .beta_loss = BetaLoss::kullback_leibler});
     EXPECT_LT(largest_gap(fitted(result).rowwise().sum(), x.rowwise().sum()), 1e-6);
 }
 
 TEST(NmfUpdates, TheErrorLiesJustAboveTheSvds) {
     const Mat x = planted(0.1);
-    const double tail = x.squaredNorm() - fit(dense(x), TruncatedSvdOptions{.n_components = 4}).model.singular_values.squaredNorm();
+    const double tail =
+        x.squaredNorm() -
+        fit(dense(x), TruncatedSvdOptions{.n_components = 4}).model.singular_values.squaredNorm();
     const double error = fit(dense(x), NmfOptions{.n_components = 4}).model.reconstruction_err;
     EXPECT_GE(error * error, tail * (1 - 1e-9));
     EXPECT_LT(error * error, tail * 1.05);
@@ -125,7 +149,9 @@ TEST(NmfUpdates, ADeadPartComesBack) {
     Mat h = normal(4, 37, 5).cwiseAbs();
     w.col(2).setZero();
     h.row(2).setZero();
-    const auto result = fit(dense(x), NmfOptions{.init = NmfInit::custom, .initial_weights = w, .initial_components = h});
+    const auto result =
+        fit(dense(x),
+            NmfOptions{.init = NmfInit::custom, .initial_weights = w, .initial_components = h});
     EXPECT_LT(result.model.reconstruction_err, 5e-3 * x.norm());
 }
 

@@ -25,13 +25,16 @@ constexpr double within(double for_float, double for_double) {
 /// Normal entries that float holds exactly, so that both precisions see the same matrix.
 inline Mat normal(Index rows, Index cols, Seed seed) {
     Random random(seed);
-    return Mat::NullaryExpr(rows, cols, [&] { return double{static_cast<float>(random.normal())}; });
+    return Mat::NullaryExpr(rows, cols,
+                            [&] { return double{static_cast<float>(random.normal())}; });
 }
 
 /// The same with all but a share of the entries zero.
 inline Mat thinned(Index rows, Index cols, double share, Seed seed) {
     Random random(~seed);
-    return normal(rows, cols, seed).unaryExpr([&](double x) { return random.uniform() < share ? x : 0; });
+    return normal(rows, cols, seed).unaryExpr([&](double x) {
+        return random.uniform() < share ? x : 0;
+    });
 }
 
 template <Real T>

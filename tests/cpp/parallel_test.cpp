@@ -23,7 +23,8 @@ TEST(Parallel, SumsHaveTheSameBitsOnAnyThreads) {
     const Vector<float> values = normal(100000, 1, 1).cast<float>();
     const auto sum_on = [&](int threads) {
         const Scope scope({.threads = threads});
-        return sum_over(values.size(), 100, [&](Range r) { return values.segment(r.begin, r.size()).sum(); });
+        return sum_over(values.size(), 100,
+                        [&](Range r) { return values.segment(r.begin, r.size()).sum(); });
     };
     EXPECT_EQ(sum_on(1), sum_on(2));
     EXPECT_EQ(sum_on(1), sum_on(5));

@@ -85,13 +85,15 @@ public:
             if (!coresets) {
                 coresets.emplace(clusters, moments_, k_, seed);
             }
-            return Source<T>(coresets->sample(size));
+            return Source<T>(
+                coresets->sample(std::max(std::min(size, x_.most_sample_rows()), 8 * k_)));
         };
         Matrix<T> centres = start(sample, seed);
 
         // Most of the way is gone on samples, each several times the last, while rows are plenty.
         bool must_repair = options_.repair.value_or(is_guided_) && k_ > 1;
-        for (Index size = 4096 + 256 * k_; is_guided_ && 3 * size < x_.rows(); size *= 6) {
+        for (Index size = 4096 + 256 * k_;
+             is_guided_ && 3 * size < x_.rows() && size <= x_.most_sample_rows(); size *= 6) {
             Source<T> some = sample(size);
             Clusters<T> rough(some, moments_);
             rough.reset(std::move(centres));
