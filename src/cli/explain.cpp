@@ -1,6 +1,6 @@
 #include "cli/explain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/request.hpp"
 

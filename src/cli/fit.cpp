@@ -1,6 +1,6 @@
 // The command of every method.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cmath>

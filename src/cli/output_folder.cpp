@@ -1,6 +1,7 @@
 #include "cli/output_folder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <list>

@@ -1,6 +1,6 @@
 // Turns the records of a CSV file into a matrix.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/matrix.hpp"
 #include "io/columns.hpp"

@@ -1,6 +1,6 @@
 #include "io/csv_layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "io/csv_syntax.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>

@@ -1,6 +1,6 @@
 // The IDX format of the MNIST family: two zero bytes, a type, a rank, the shape, then the items.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/array.hpp"
 #include "io/readers.hpp"

@@ -1,6 +1,6 @@
 // The Matrix Market exchange format, in its real forms.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 

@@ -1,6 +1,6 @@
 // NumPy's .npy format, versions 1 to 3.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/array.hpp"
 #include "io/readers.hpp"

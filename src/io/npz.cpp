@@ -1,6 +1,6 @@
 // NumPy's .npz archives: named dense arrays, or the parts of a SciPy sparse matrix.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zip.h>
 
 #include "io/array.hpp"

@@ -1,6 +1,7 @@
 // Checks, reads and writes the value of one option.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,7 @@
 // The table at the heart of a summary: a line for each component, part or cluster.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <numeric>
