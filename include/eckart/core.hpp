@@ -44,7 +44,8 @@ public:
 /// One entry of the data cannot be used. Positions count from zero.
 class InvalidEntry : public InvalidInput {
 public:
-    InvalidEntry(Index row, Index column, std::string cause);
+    /// The message starts with `place`, or without one with "X[row, column]".
+    InvalidEntry(Index row, Index column, std::string cause, std::string_view place = {});
 
     Index row;
     Index column;

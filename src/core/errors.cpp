@@ -4,8 +4,9 @@
 
 namespace eckart {
 
-InvalidEntry::InvalidEntry(Index row, Index column, std::string cause)
-    : InvalidInput(fmt::format("X[{}, {}]: {}", row, column, cause)),
+InvalidEntry::InvalidEntry(Index row, Index column, std::string cause, std::string_view place)
+    : InvalidInput(place.empty() ? fmt::format("X[{}, {}]: {}", row, column, cause)
+                                 : fmt::format("{}: {}", place, cause)),
       row(row),
       column(column),
       cause(std::move(cause)) {}

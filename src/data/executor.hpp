@@ -21,6 +21,16 @@ struct Job {
 /// What an executor keeps between the passes of one fit: each block's other forms.
 using Forms = std::map<Index, std::map<std::type_index, std::any>>;
 
+/// Takes rows piece by piece, and keeps them where an executor keeps its own.
+template <Real T>
+class Shelf {
+public:
+    virtual ~Shelf() = default;
+
+    virtual void append(const Data<T>& rows) = 0;
+    [[nodiscard]] virtual Data<T> finish() = 0;
+};
+
 namespace detail {
 
 /// Brings passes and rows together. It is immutable, so fits on several threads may share one.
@@ -38,6 +48,10 @@ public:
     bool is_sparse = false;
     /// The bytes of rows that a fit may hold as a sample.
     Index sample_bytes = std::numeric_limits<Index>::max();
+    /// The bytes that a fit may hold apart from rows: its model, and the sums of a pass.
+    double model_bytes = std::numeric_limits<double>::infinity();
+    /// If the rows came from files: where those hold an entry, in words.
+    std::function<std::string(Index row, Index column)> locate;
 
     virtual void run(const Job<T>& job, Forms& forms) const = 0;
     /// All rows as one block, if they are in memory as one.
@@ -46,6 +60,15 @@ public:
     [[nodiscard]] virtual std::shared_ptr<RowBytes> keep_rows(Index /*bytes_per_row*/) const {
         return nullptr;
     }
+    /// Room for a sample that is too large to hold, or null if there is none.
+    [[nodiscard]] virtual std::unique_ptr<Shelf<T>> keep_sample() const { return nullptr; }
+    /// The same rows with this column of weights, if the executor keeps those beside its data.
+    [[nodiscard]] virtual std::optional<Data<T>> with_weights(
+        const Data<double>& /*column*/) const {
+        return {};
+    }
+    /// Throws InvalidInput, with the remedy, if `what` needs more than model_bytes.
+    virtual void require(double /*bytes*/, std::string_view /*what*/) const {}
 };
 
 }  // namespace detail
@@ -68,28 +91,35 @@ public:
     template <class Pass>
     auto run(const Pass& pass) {
         using Stats = std::invoke_result_t<Pass, const Block<T>&>;
-        Job<T> job{detail::Entered<T, Pass>::name, {}, [&] { return wire::packed(pass); }, {}};
         if constexpr (std::is_void_v<Stats>) {
+            Job<T> job = job_for(pass);
             job.absorb = std::cref(pass);
             job.absorb_packed = [](std::string_view /*none*/) {};
             data_.executor().run(job, forms_);
         } else {
             std::optional<Stats> total;
-            const auto add = [&](Stats stats) {
+            run_each(pass, [&](Stats stats) {
                 if (total) {
                     total->merge(stats);
                 } else {
                     total = std::move(stats);
                 }
-            };
-            job.absorb = [&](const Block<T>& block) { add(pass(block)); };
-            job.absorb_packed = [&](std::string_view bytes) {
-                add(wire::unpacked<Stats>({bytes}));
-            };
-            data_.executor().run(job, forms_);
+            });
             return std::move(total).value();
         }
     }
+
+    /// Hands the statistics of consecutive runs of rows to `take`, in order and unmerged.
+    template <class Pass, class Take>
+    void run_each(const Pass& pass, Take&& take) {
+        using Stats = std::invoke_result_t<Pass, const Block<T>&>;
+        Job<T> job = job_for(pass);
+        job.absorb = [&](const Block<T>& block) { take(pass(block)); };
+        job.absorb_packed = [&](std::string_view bytes) { take(wire::unpacked<Stats>({bytes})); };
+        data_.executor().run(job, forms_);
+    }
+
+    [[nodiscard]] const detail::Executor<T>& executor() const { return data_.executor(); }
 
     /// Uninitialized state, `width` values for each row.
     template <class V>
@@ -119,6 +149,11 @@ public:
     }
 
 private:
+    template <class Pass>
+    static Job<T> job_for(const Pass& pass) {
+        return {detail::Entered<T, Pass>::name, {}, [&pass] { return wire::packed(pass); }, {}};
+    }
+
     Data<T> data_;
     Forms forms_;
 };

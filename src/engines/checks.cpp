@@ -70,7 +70,9 @@ std::string cause(double value) {
 template <Real T>
 void refuse_entries(Source<T>& x, Refused kind) {
     if (const FirstEntry entry = x.run(FindRefusedPass<T>{kind}); entry.row >= 0) {
-        throw InvalidEntry(entry.row, entry.column, cause(entry.value));
+        const auto& locate = x.executor().locate;
+        throw InvalidEntry(entry.row, entry.column, cause(entry.value),
+                           locate ? locate(entry.row, entry.column) : "");
     }
 }
 
