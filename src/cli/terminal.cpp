@@ -30,11 +30,12 @@ void print_message(std::string_view kind, std::string_view message) {
     write_to_stderr(fmt::format("eckart: {}: {}\n", kind, io::printable(message)));
 }
 
-std::string time_left(double elapsed, double fraction) {
-    if (!(fraction > 0.01)) {
+/// `gained` is the share of the stage that the elapsed time has covered.
+std::string time_left(double elapsed, double gained, double fraction) {
+    if (!(gained > 0.001)) {
         return "";
     }
-    const double seconds = std::ceil(elapsed * std::max(0.0, 1 - fraction) / fraction);
+    const double seconds = std::ceil(elapsed * std::max(0.0, 1 - fraction) / gained);
     return seconds < 100 ? fmt::format(", about {:.0f} s left", seconds)
                          : fmt::format(", about {:.0f} min left", seconds / 60);
 }
@@ -45,26 +46,27 @@ public:
         const auto now = Clock::now();
         if (progress.stage != stage_ || progress.step < step_) {
             stage_ = progress.stage;
-            stage_start_ = last_report_;
+            stage_start_ = now;
+            start_fraction_ = progress.fraction;
         }
         step_ = progress.step;
-        last_report_ = now;
         if (now - last_drawn_ < redraw_interval) {
             return;
         }
         last_drawn_ = now;
         progress_is_shown = true;
         const std::chrono::duration<double> elapsed = now - stage_start_;
-        write_to_stderr(fmt::format("{}{}: step {}, loss {:.6g}{}", erase_line, stage_, step_,
-                                    progress.loss, time_left(elapsed.count(), progress.fraction)));
+        write_to_stderr(fmt::format(
+            "{}{}: step {}, loss {:.6g}{}", erase_line, stage_, step_, progress.loss,
+            time_left(elapsed.count(), progress.fraction - start_fraction_, progress.fraction)));
     }
 
 private:
     std::string stage_;
     Index step_ = 0;
-    Clock::time_point last_report_ = Clock::now();
-    Clock::time_point stage_start_ = last_report_;
-    Clock::time_point last_drawn_ = last_report_;
+    double start_fraction_ = 0;
+    Clock::time_point stage_start_;
+    Clock::time_point last_drawn_ = Clock::now();
 };
 
 }  // namespace

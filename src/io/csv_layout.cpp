@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cctype>
-#include <cmath>
+#include <unordered_set>
 
 namespace eckart::io {
 namespace {
@@ -84,6 +84,15 @@ bool numbers_are_names(Fields first, Fields below, bool has_corner, Index line) 
             line));
     }
     return false;
+}
+
+bool names_all(Fields fields, const std::vector<std::string>& wanted) {
+    std::unordered_set<std::string> names;
+    for (const Field& field : fields) {
+        names.insert(field.unescaped());
+    }
+    return !wanted.empty() && std::all_of(wanted.begin(), wanted.end(),
+                                          [&](const auto& name) { return names.contains(name); });
 }
 
 bool starts_with_header(std::span<const Record> records, Dialect dialect) {
@@ -199,8 +208,10 @@ Dialect find_dialect(std::string_view text) {
 CsvLayout find_layout(std::span<const Record> records, Dialect dialect,
                       const ReadOptions& options) {
     CsvLayout layout;
-    layout.has_header = options.header ? *options.header : starts_with_header(records, dialect);
     const std::vector<Field> first = fields_of(records.front(), dialect);
+    layout.has_header =
+        options.header ? *options.header
+                       : names_all(first, options.columns) || starts_with_header(records, dialect);
     layout.width = std::ssize(first);
     const auto rows = records.subspan(layout.has_header ? 1 : 0);
     if (rows.empty()) {

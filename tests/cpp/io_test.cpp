@@ -79,6 +79,7 @@ TEST(Csv, YearsAboveDataAreNotGuessedAt) {
     const std::string text = "country,1990,2000,2010\nPeru,3.5,1.5,2\nChad,1,2,0\n";
     expect_refusal(text, "--header or --no-header");
     EXPECT_EQ(read_text(text, {.header = true}).rows(), 2);
+    EXPECT_EQ(read_text(text, {.columns = {"2010", "1990"}}).rows(), 2);
     EXPECT_EQ(read_text(text, {.header = false}).rows(), 3);
 }
 
