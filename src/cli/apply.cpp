@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/explain.hpp"
+#include "cli/input.hpp"
 #include "cli/output_folder.hpp"
 #include "cli/request.hpp"
 #include "cli/result_files.hpp"
@@ -18,8 +19,11 @@ namespace {
 Table read_for(const registry::Model& model, const Request& request, const Context& context) {
     ReadOptions reading = request.reading;
     reading.columns = model.preparation.feature_names;
-    Table table = read_table(request.input, reading, context);
-    if (const Index needed = model.dimension("n_features"); table.cols() != needed) {
+    const Index needed = model.dimension("n_features");
+    reading.n_features = needed;
+    Table table =
+        read_input(request, reading, model.dimension(model.method().size_option), context);
+    if (table.cols() != needed) {
         throw InvalidInput(fmt::format("{}: the file has {}, but the model was fitted on {}",
                                        table.source, io::counted(table.cols(), "column"), needed));
     }
@@ -40,7 +44,7 @@ void run_apply(const Request& request, const Context& context) {
     }
     const registry::Model model = load_model(request.model);
     const registry::Method& method = model.method();
-    Table table = read_for(model, request, context);
+    const Table table = read_for(model, request, context);
     print_warnings(table.warnings);
     registry::Output rows;
     explain_errors(table, method, [&] {
@@ -50,18 +54,12 @@ void run_apply(const Request& request, const Context& context) {
     const auto write = [&](const io::TextSink& sink) { write_rows(sink, table, method, rows); };
     const std::string written = folder ? folder->write({write}) : "";
     if (request.json) {
-        print(report::apply_json(table, model, rows));
+        report::write_apply_json(print, table, model, rows);
     } else if (folder) {
         print(report::describe_input(table) + written);
     } else {
         // A file or a pipe gets the ids as they are, so that they can be joined on.
-        if (::isatty(STDOUT_FILENO) != 0) {
-            table.id_name = io::printable(table.id_name);
-            for (std::string& id : table.row_ids) {
-                id = io::printable(id);
-            }
-        }
-        write(print);
+        write_rows(print, table, method, rows, ::isatty(STDOUT_FILENO) != 0);
     }
 }
 

@@ -44,7 +44,7 @@ CLI::Option* add_switch(CLI::App& command, std::string_view name, const std::str
 void add_input(CLI::App& command, Request& request, const std::string& help) {
     const std::string group = "Input";
     ReadOptions& reading = request.reading;
-    command.add_option("FILE", request.input, wrapped(help))->required()->type_name("");
+    command.add_option("FILE", request.inputs, wrapped(help))->required()->type_name("");
     add_switch(command, "header", "Whether the first line of a CSV file names the columns.",
                [&reading](bool on) { reading.header = on; })
         ->group(group);
@@ -61,6 +61,16 @@ void add_input(CLI::App& command, Request& request, const std::string& help) {
                  "The encoding of a CSV file that is not UTF-8, such as cp1252.")
         ->group(group);
     add_optional(command, "--array", reading.array, "NAME", "The array to take from a .npz file.")
+        ->group(group);
+    add_switch(command, "zero-based", "Whether the indices of a svmlight file count from 0.",
+               [&reading](bool on) { reading.zero_based = on; })
+        ->group(group);
+    command
+        .add_option_function<std::string>(
+            "--memory", [&request](const std::string& size) { request.memory = size; },
+            wrapped("Stream the input from disk within this budget, such as 500M or 2G. Default: "
+                    "stream only what would not fit in memory."))
+        ->type_name("SIZE")
         ->group(group);
     add_optional(command, "--threads", request.threads, "N",
                  "Default: every core, or OMP_NUM_THREADS. The result is the same.")
@@ -112,7 +122,8 @@ CLI::App& add_command(CLI::App& app, Request& request, std::string_view name, st
 
 void add_commands(CLI::App& app, Request& request) {
     const std::string data_help =
-        "CSV, .npy, .npz, Matrix Market or IDX, gzipped or not, with one sample to a row. - is "
+        "CSV, .npy, .npz, Matrix Market, svmlight or IDX, gzipped or not, with one sample to a "
+        "row. Several files form one table. - is "
         "standard input.";
     for (const registry::Method& method : registry::methods()) {
         CLI::App& fit = add_command(app, request, method.command, method.summary, run_fit, &method);

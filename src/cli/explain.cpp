@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <eckart/model_file.hpp>
+
 #include "cli/request.hpp"
 
 namespace eckart::cli {
@@ -26,6 +28,8 @@ void explain_errors(const Table& table, const registry::Method& method,
     } catch (const InvalidEntry& fault) {
         throw InvalidInput(
             fmt::format("{}: {}", table.locate(fault.row, fault.column), fault.cause));
+    } catch (const FileError&) {
+        throw;
     } catch (const InvalidInput& fault) {
         throw InvalidInput(fmt::format("{}: {}", table.source, with_flags(fault.what(), method)));
     } catch (const InvalidOption& fault) {

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <chrono>
-#include <cmath>
 
 #include "cli/explain.hpp"
+#include "cli/input.hpp"
 #include "cli/output_folder.hpp"
 #include "cli/request.hpp"
 #include "cli/result_files.hpp"
 #include "cli/terminal.hpp"
+#include "data/local.hpp"
 #include "io/columns.hpp"
 #include "io/model_file.hpp"
 #include "io/text.hpp"
@@ -42,44 +43,11 @@ registry::OptionValues option_values(const Request& request) {
     return values;
 }
 
-Vector<double> weights_in(const Table& table, Index column) {
-    Vector<double> weights = io::matrix_of_columns(table, {column});
-    for (Index i = 0; i < weights.size(); ++i) {
-        if (!std::isfinite(weights[i]) || weights[i] < 0) {
-            throw InvalidInput(
-                fmt::format("{}: the weight is {}, but must be finite and at least 0",
-                            table.locate(i, column), weights[i]));
-        }
-    }
-    return weights;
-}
-
-/// Takes the weights out of the table's column of that name, or else from the file of that name.
-Vector<double> take_weights(Table& table, const std::string& name) {
-    const std::vector<std::string>& names = table.feature_names;
-    if (const Index column = std::find(names.begin(), names.end(), name) - names.begin();
-        column < std::ssize(names)) {
-        Vector<double> weights = weights_in(table, column);
-        io::keep_columns(table, io::all_columns(table.cols(), column));
-        return weights;
-    }
-    if (!std::filesystem::exists(name)) {
-        throw InvalidOption(fmt::format("--weights: \"{}\" is neither a column of {} nor a file",
-                                        name, table.source));
-    }
-    const Table file = read_table(name);
-    if (file.rows() != table.rows() || file.cols() != 1) {
-        throw InvalidInput(fmt::format("{}: the weights are {} x {}, but {} needs {} x 1",
-                                       file.source, file.rows(), file.cols(), table.source,
-                                       table.rows()));
-    }
-    if (!file.row_ids.empty() && !table.row_ids.empty() && file.row_ids != table.row_ids) {
-        throw InvalidInput(
-            fmt::format("{}: the row ids differ from those of {}; put the rows in "
-                        "the same order",
-                        file.source, table.source));
-    }
-    return weights_in(file, 0);
+/// The number of components or clusters, or a usual one if that is left to the fit.
+Index likely_size(const registry::Method& method, const registry::OptionValues& options) {
+    const auto given = options.find(std::string(method.size_option));
+    const Index* size = given != options.end() ? std::get_if<Index>(&given->second) : nullptr;
+    return size != nullptr ? *size : 16;
 }
 
 }  // namespace
@@ -92,7 +60,7 @@ void run_fit(const Request& request, const Context& context) {
         folder = OutputFolder(*request.output, {"rows.csv", "components.csv", "model.safetensors"},
                               request.force);
     }
-    Table table = read_table(request.input, request.reading, context);
+    Table table = read_input(request, request.reading, likely_size(method, options), context);
     print_warnings(table.warnings);
     const auto weights =
         request.weights ? std::optional(take_weights(table, *request.weights)) : std::nullopt;
@@ -102,7 +70,7 @@ void run_fit(const Request& request, const Context& context) {
     const auto start = std::chrono::steady_clock::now();
     explain_errors(table, method, [&] {
         const auto weigh = [&](const auto& x) -> registry::AnyData {
-            return weights ? weighted(x, *weights) : x;
+            return weights ? weighted_by(x, *weights) : x;
         };
         fitted = registry::fit(method, std::visit(weigh, table.data), options, context);
         if (folder || !method.row_results.empty()) {

@@ -3,7 +3,7 @@
 #include <array>
 #include <fstream>
 
-#include "cli/request.hpp"
+#include "cli/input.hpp"
 #include "cli/terminal.hpp"
 #include "io/model_file.hpp"
 #include "report/json.hpp"
@@ -25,14 +25,14 @@ bool is_model_file(const std::filesystem::path& path) {
 }  // namespace
 
 void run_inspect(const Request& request, const Context& context) {
-    if (is_model_file(request.input)) {
-        const registry::Model model = load_model(request.input);
+    if (request.inputs.size() == 1 && is_model_file(request.inputs.front())) {
+        const registry::Model model = load_model(request.inputs.front());
         print(request.json ? report::model_json(model)
                            : report::describe_model(model) + '\n' +
                                  report::describe_findings(model, std::nullopt));
         return;
     }
-    const Table table = read_table(request.input, request.reading, context);
+    const Table table = read_input(request, request.reading, 0, context);
     print_warnings(table.warnings);
     print(request.json ? report::table_json(table) : report::describe_columns(table));
 }

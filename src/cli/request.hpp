@@ -1,6 +1,6 @@
 #pragma once
 
-#include <eckart/table.hpp>
+#include <eckart/scan.hpp>
 
 #include "registry/registry.hpp"
 
@@ -9,7 +9,8 @@ namespace eckart::cli {
 /// All that the command line asks for.
 struct Request {
     void (*run)(const Request& request, const Context& context) = nullptr;
-    std::string input;
+    std::vector<std::string> inputs;
+    std::optional<MemorySize> memory;
     ReadOptions reading;
     std::optional<std::string> output;
     bool force = false;

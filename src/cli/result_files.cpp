@@ -1,14 +1,21 @@
 #include "cli/result_files.hpp"
 
+#include "io/text.hpp"
 #include "report/findings.hpp"
 
 namespace eckart::cli {
 
 void write_rows(const io::TextSink& sink, const Table& table, const registry::Method& method,
-                const registry::Output& rows) {
-    report::with_matrix(rows, [&](const auto& matrix) {
-        io::write_csv(sink, table.id_name.empty() ? "id" : table.id_name,
-                      report::row_result_names(method, matrix.cols()), table.row_ids, view(matrix));
+                const registry::Output& rows, bool escapes) {
+    const auto shown = [&](const std::string& text) {
+        return escapes ? io::printable(text) : text;
+    };
+    io::write_csv_header(sink, table.id_name.empty() ? "id" : shown(table.id_name),
+                         report::row_result_names(method, report::width_of(rows)));
+    report::for_slices(rows, [&](Index first, const auto& some) {
+        std::vector<std::string> ids = table.row_ids.slice(first, some.rows());
+        std::ranges::transform(ids, ids.begin(), shown);
+        io::write_csv_rows(sink, ids, view(some), first);
     });
 }
 
@@ -18,10 +25,11 @@ void write_components(const io::TextSink& sink, const registry::Model& model) {
     const Index cols = array.shape[1];
     const auto write = [&]<class V>(const V* values) {
         if constexpr (Real<V>) {
-            io::write_csv(sink, report::finds_clusters(model.method()) ? "cluster_id" : "component",
-                          report::feature_names(model),
-                          report::component_names(model.method(), rows),
-                          View<const V>{values, rows, cols, cols});
+            io::write_csv_header(
+                sink, report::finds_clusters(model.method()) ? "cluster_id" : "component",
+                report::feature_names(model));
+            io::write_csv_rows(sink, report::component_names(model.method(), rows),
+                               View<const V>{values, rows, cols, cols});
         }
     };
     std::visit(write, array.data);

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "data/executor.hpp"
+#include "data/local.hpp"
 
 namespace eckart {
 namespace {
@@ -62,7 +62,11 @@ Data<T> in_memory(View<const T> m, std::any owner = {}) {
 
 template <Real T>
 const std::vector<Block<T>>& blocks_of(const Data<T>& x) {
-    return dynamic_cast<const MemoryExecutor<T>&>(x.executor()).blocks();
+    const auto* held = dynamic_cast<const MemoryExecutor<T>*>(&x.executor());
+    if (held == nullptr) {
+        throw InvalidInput("the table is not in memory; to join files, give scan() all of them");
+    }
+    return held->blocks();
 }
 
 void check_shape(Index rows, Index cols) {
@@ -73,7 +77,8 @@ void check_shape(Index rows, Index cols) {
 }
 
 template <class I, class Offset>
-void check_structure(const I* columns, const Offset* offsets, Index rows, Index cols, Index stored) {
+void check_structure(const I* columns, const Offset* offsets, Index rows, Index cols,
+                     Index stored) {
     check_shape(rows, cols);
     if (std::max(rows, cols) > most_sparse_lines) {
         throw InvalidInput(fmt::format("a sparse X of {} x {} exceeds the limit of {} a side", rows,
@@ -254,6 +259,9 @@ Data<T> weighted(const Data<T>& x, Vector<double> weights) {
     if (weights.isZero(0)) {
         throw InvalidInput("sample_weight is zero for every row; give some row a non-zero weight");
     }
+    if (auto kept = x.executor().with_weights(dense(weights.data(), weights.size(), 1))) {
+        return *std::move(kept);
+    }
     const auto owner = std::make_shared<const Vector<double>>(std::move(weights));
     const bool all_one = (owner->array() == 1).all();
     std::vector<Block<T>> blocks = blocks_of(x);
@@ -261,6 +269,11 @@ Data<T> weighted(const Data<T>& x, Vector<double> weights) {
         block.weights = all_one ? nullptr : owner->data() + block.first_row;
     }
     return in_memory(std::move(blocks), std::pair(x, owner));
+}
+
+template <Real T>
+Data<T> checked_csr(SparseView<T> rows) {
+    return in_memory<T>({{.rows = rows.rows, .cols = rows.cols, .sparse = rows}});
 }
 
 template <Real T>
@@ -292,6 +305,7 @@ Data<T> stack(const std::vector<Data<T>>& parts) {
     template Data<T> csr(std::vector<T>, std::vector<std::int32_t>, std::vector<std::int64_t>,     \
                          Index);                                                                   \
     template Data<T> weighted(const Data<T>&, Vector<double>);                                     \
+    template Data<T> checked_csr(SparseView<T>);                                                   \
     template Data<T> stack(const std::vector<Data<T>>&);
 ECKART_FOR_EACH_REAL(ECKART_INSTANTIATE)
 

@@ -35,6 +35,17 @@ bool has_krylov_room(Index size, Index count, Index block) {
     return krylov_capacity(count, block) + count <= size;
 }
 
+/// About the most memory that a route holds at once, apart from the data.
+template <Real T>
+double bytes_needed(const Source<T>& x, const SvdRequest& request, bool direct) {
+    const Index block = block_width<T>(request);
+    const Index per_feature =
+        direct
+            ? 4 * sizeof(double) * x.cols() + 2 * sizeof(T) * request.count
+            : sizeof(T) * (krylov_capacity(request.count, block) + 3 * request.count + 8 * block);
+    return static_cast<double>(x.cols()) * static_cast<double>(per_feature + 128);
+}
+
 template <Real T>
 class SvdSolver {
 public:
@@ -43,6 +54,9 @@ public:
 
     Svd<T> solve() {
         const bool direct = is_direct(x_, request_);
+        x_.executor().require(
+            bytes_needed(x_, request_, direct),
+            fmt::format("{} components of {} features", request_.count, x_.cols()));
         const bool fused = direct && !by_rows_ && !x_.is_sparse();
         Matrix<double> gram;
         if (fused) {
@@ -270,6 +284,9 @@ bool is_direct(Source<T>& x, const SvdRequest& request) {
     }
     if (request.route == SvdRoute::krylov) {
         return false;
+    }
+    if (const double needed = bytes_needed(x, request, true); needed > x.executor().model_bytes) {
+        return needed < bytes_needed(x, request, false);
     }
     // In multiply-adds. The fused covariance does a quarter of the work of two products.
     const auto order = static_cast<double>(size);

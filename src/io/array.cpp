@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/matrix.hpp"
+#include "data/local.hpp"
 #include "io/text.hpp"
 
 namespace eckart::io {
@@ -94,10 +95,10 @@ Matrix<T> from_fortran_order(const T* items, const std::vector<Index>& shape, In
 }
 
 template <Real T>
-Data<T> data_of(const Array& array, Index rows, Index cols) {
+Data<T> data_as(const Array& array, Index rows, Index cols) {
     const char* first = array.bytes.view.data();
-    const bool usable = array.kind == 'f' && array.item_bytes == sizeof(T) && !needs_swap(array) &&
-                        reinterpret_cast<std::uintptr_t>(first) % alignof(T) == 0;
+    const bool usable =
+        array.is_native() && reinterpret_cast<std::uintptr_t>(first) % alignof(T) == 0;
     Matrix<T> copy;
     if (!usable) {
         copy = allocate<T>(rows, cols);
@@ -110,25 +111,27 @@ Data<T> data_of(const Array& array, Index rows, Index cols) {
     if (!usable) {
         return dense(std::move(copy));
     }
-    // The view shares ownership of the bytes, and so may outlive the table.
-    const auto held =
-        std::make_shared<std::pair<Data<T>, Bytes>>(dense(items, rows, cols), array.bytes);
-    return Data<T>({held, &held->first.executor()});
+    return owning(dense(items, rows, cols), array.bytes.owner);
 }
 
 }  // namespace
 
-Index Array::checked_size() const {
+double Array::claimed_items() const {
     double claimed = 1;
     for (const Index length : shape) {
         claimed *= static_cast<double>(length);
     }
+    return claimed;
+}
+
+Index Array::checked_size(Index held_bytes) const {
+    const double claimed = claimed_items();
     const double needed = claimed * static_cast<double>(item_bytes);
-    const auto held = static_cast<double>(bytes.view.size());
+    const auto held = static_cast<double>(held_bytes);
     if (needed != held || item_bytes < 1) {
         throw InvalidInput(fmt::format(
             "the header gives a shape of ({}), which takes {:.15g} bytes, but {} follow it; {}",
-            fmt::join(shape, ", "), needed, bytes.view.size(),
+            fmt::join(shape, ", "), needed, held_bytes,
             needed > held ? "the file is truncated or damaged"
                           : "the file is damaged or holds more than one array"));
     }
@@ -166,18 +169,26 @@ std::vector<std::string> strings_of(const Array& array) {
     return strings;
 }
 
-Table table_of(const Array& array) {
-    const Index size = array.checked_size();
-    if (array.shape.empty() || size == 0) {
+void Array::check_table(Index held_bytes) const {
+    if (checked_size(held_bytes) == 0 || shape.empty()) {
         throw InvalidInput(
             fmt::format("the array has the shape ({}); at least one row and column are needed",
-                        fmt::join(array.shape, ", ")));
+                        fmt::join(shape, ", ")));
     }
+}
+
+bool Array::is_native() const {
+    return kind == 'f' && (item_bytes == 4 || item_bytes == 8) && !needs_swap(*this);
+}
+
+decltype(Table::data) data_of(const Array& array) {
+    array.check_table(std::ssize(array.bytes.view));
     const Index rows = array.shape.front();
+    const Index cols = array.checked_size() / rows;
     if (array.fits_float()) {
-        return {data_of<float>(array, rows, size / rows)};
+        return data_as<float>(array, rows, cols);
     }
-    return {data_of<double>(array, rows, size / rows)};
+    return data_as<double>(array, rows, cols);
 }
 
 }  // namespace eckart::io

@@ -17,9 +17,16 @@ struct Array {
     Bytes bytes = {};
 
     [[nodiscard]] bool is_text() const { return kind == 'S' || kind == 'U'; }
+    /// The number of items that the shape calls for, however absurd.
+    [[nodiscard]] double claimed_items() const;
     /// The number of items.
-    /// @throws InvalidInput unless the bytes hold exactly that many.
-    [[nodiscard]] Index checked_size() const;
+    /// @throws InvalidInput unless the bytes are exactly that many.
+    [[nodiscard]] Index checked_size(Index held_bytes) const;
+    [[nodiscard]] Index checked_size() const { return checked_size(std::ssize(bytes.view)); }
+    /// @throws InvalidInput unless the bytes are all the items of at least one row and column.
+    void check_table(Index held_bytes) const;
+    /// Whether the items are float or double as this machine holds them.
+    [[nodiscard]] bool is_native() const;
     /// Whether float holds every value of this type.
     [[nodiscard]] bool fits_float() const { return item_bytes <= (kind == 'f' ? 4 : 2); }
 };
@@ -34,6 +41,6 @@ std::vector<V> numbers_of(const Array& array);
 std::vector<std::string> strings_of(const Array& array);
 
 /// One row for each index of the first dimension. The bytes are used in place where they can be.
-Table table_of(const Array& array);
+decltype(Table::data) data_of(const Array& array);
 
 }  // namespace eckart::io

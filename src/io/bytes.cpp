@@ -1,125 +1,143 @@
 #include "io/bytes.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <cstring>
+
 #include "core/parallel.hpp"
+#include "data/spool.hpp"
+#include "io/text.hpp"
 
 namespace eckart::io {
 namespace {
 
-// Small enough that cancellation is seen promptly.
-constexpr std::size_t piece_bytes = std::size_t{1} << 22;
+constexpr std::size_t piece_bytes = std::size_t{1} << 18;
 
-[[noreturn]] void fail_to_read() {
-    throw InvalidInput("cannot be read: " + std::generic_category().message(errno));
-}
-
-Bytes read_to_end(int descriptor) {
-    ByteSink sink;
-    const auto read_piece = [descriptor](char* place, std::size_t room) {
-        ssize_t count = 0;
-        while ((count = ::read(descriptor, place, room)) < 0) {
-            if (errno != EINTR) {
-                fail_to_read();
-            }
-            poll_cancellation();
+class Inflater {
+public:
+    explicit Inflater(std::shared_ptr<ByteStream> in) : in_(std::move(in)) {
+        constexpr int gzip_wrapper = 16;
+        if (inflateInit2(&stream_, MAX_WBITS + gzip_wrapper) != Z_OK) {
+            throw std::bad_alloc();
         }
-        return static_cast<std::size_t>(count);
-    };
-    while (sink.append(read_piece) > 0) {
     }
-    return std::move(sink).finish();
-}
+    Inflater(const Inflater&) = delete;
+    Inflater& operator=(const Inflater&) = delete;
+    ~Inflater() { inflateEnd(&stream_); }
+
+    std::size_t pull(char* place, std::size_t room) {
+        stream_.next_out = reinterpret_cast<Bytef*>(place);
+        stream_.avail_out = static_cast<uInt>(room);
+        while (stream_.avail_out > 0 && (status_ == Z_OK || start_next_member())) {
+            const std::string_view offered = in_->peek(piece_bytes);
+            stream_.next_in = reinterpret_cast<const Bytef*>(offered.data());
+            stream_.avail_in = static_cast<uInt>(offered.size());
+            status_ = inflate(&stream_, Z_NO_FLUSH);
+            in_->skip(offered.size() - stream_.avail_in);
+            if (status_ != Z_OK && status_ != Z_STREAM_END) {
+                throw InvalidInput(status_ == Z_BUF_ERROR ? "the gzip data is truncated"
+                                                          : "the gzip data is damaged");
+            }
+        }
+        return room - stream_.avail_out;
+    }
+
+private:
+    /// A file may hold several gzip streams, as bgzip and cat write them, and then zero padding.
+    bool start_next_member() {
+        while (in_->peek(1).starts_with('\0')) {
+            in_->skip(1);
+        }
+        return !in_->peek(1).empty() && inflateReset(&stream_) == Z_OK;
+    }
+
+    std::shared_ptr<ByteStream> in_;
+    z_stream stream_ = {};
+    int status_ = Z_OK;
+};
 
 }  // namespace
 
-std::size_t ByteSink::append(const std::function<std::size_t(char*, std::size_t)>& produce) {
-    poll_cancellation();
-    if (size_ == capacity_) {
-        // realloc moves a large block by remapping it, where a vector would copy and zero it.
-        capacity_ = std::max<std::size_t>(2 * capacity_, 1 << 16);
-        void* grown = std::realloc(data_.get(), capacity_);
-        if (grown == nullptr) {
-            throw std::bad_alloc();
+ByteStream::ByteStream(const std::filesystem::path& path) {
+    const auto file = std::make_shared<const File>(path);
+    pull_ = [file](char* place, std::size_t room) { return file->read_next(place, room); };
+    stamp_ = file->stamp();
+    plain_file_ = stamp_ ? file.get() : nullptr;
+    if (peek(2) == "\x1f\x8b") {
+        filter([](auto in) {
+            return std::bind_front(&Inflater::pull, std::make_shared<Inflater>(std::move(in)));
+        });
+        is_gzipped_ = true;
+    }
+}
+
+void ByteStream::filter(const std::function<Pull(std::shared_ptr<ByteStream>)>& make) {
+    const auto inner = std::make_shared<ByteStream>(std::exchange(*this, ByteStream(Pull())));
+    pull_ = make(inner);
+    is_gzipped_ = inner->is_gzipped_;
+    stamp_ = inner->stamp_;
+}
+
+void ByteStream::decode(const std::string& encoding) {
+    filter([&](const auto& in) {
+        return [in, encoding, decoder = Decoder(encoding)](char* place, std::size_t room) {
+            std::size_t count = 0;
+            for (std::string_view bytes; count == 0 && !(bytes = in->peek(piece_bytes)).empty();) {
+                const auto [used, written] = decoder.convert(bytes, place, room);
+                if (used == 0) {
+                    throw InvalidInput(
+                        fmt::format("this is not text in the encoding {}", excerpt(encoding)));
+                }
+                in->skip(used);
+                count = written;
+            }
+            return count;
+        };
+    });
+}
+
+std::string_view ByteStream::peek(std::size_t size) {
+    while (end_ - begin_ < size && !has_ended_) {
+        poll_cancellation();
+        if (begin_ > 0) {
+            std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+            end_ -= std::exchange(begin_, 0);
         }
-        std::ignore = data_.release();
-        data_.reset(static_cast<char*>(grown));
+        buffer_.resize(std::max(buffer_.size(), end_ + piece_bytes));
+        const std::size_t count = pull_(buffer_.data() + end_, piece_bytes);
+        end_ += count;
+        has_ended_ = count == 0;
     }
-    const std::size_t count =
-        produce(data_.get() + size_, std::min(capacity_ - size_, piece_bytes));
-    size_ += count;
-    return count;
+    return {buffer_.data() + begin_, std::min(size, end_ - begin_)};
 }
 
-Bytes ByteSink::finish() && {
-    const std::string_view view(data_.get(), size_);
-    return {view, std::move(data_)};
+void ByteStream::skip(std::size_t size) {
+    begin_ += size;
+    position_ += static_cast<Index>(size);
 }
 
-Bytes read_bytes(const std::filesystem::path& path) {
-    if (path == "-") {
-        return read_to_end(STDIN_FILENO);
-    }
-    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        fail_to_read();
-    }
-    const std::shared_ptr<void> closer(nullptr, [descriptor](void*) { ::close(descriptor); });
-    struct stat status = {};
-    if (::fstat(descriptor, &status) != 0) {
-        fail_to_read();
-    }
-    if (!S_ISREG(status.st_mode) || status.st_size == 0) {
-        return read_to_end(descriptor);
-    }
-    const auto size = static_cast<std::size_t>(status.st_size);
-    void* mapped = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (mapped == MAP_FAILED) {
-        fail_to_read();
-    }
-    return {{static_cast<const char*>(mapped), size},
-            std::shared_ptr<void>(mapped, [size](void* start) { ::munmap(start, size); })};
-}
-
-bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
-
-Bytes gunzip(std::string_view compressed) {
-    constexpr int gzip_wrapper = 16;
-    z_stream stream = {};
-    if (inflateInit2(&stream, MAX_WBITS + gzip_wrapper) != Z_OK) {
-        throw std::bad_alloc();
-    }
-    const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
-    int status = Z_OK;
-    const auto inflate_piece = [&](char* place, std::size_t room) {
-        const std::size_t offered = std::min(compressed.size(), piece_bytes);
-        stream.next_in = reinterpret_cast<const Bytef*>(compressed.data());
-        stream.avail_in = static_cast<uInt>(offered);
-        stream.next_out = reinterpret_cast<Bytef*>(place);
-        stream.avail_out = static_cast<uInt>(room);
-        status = inflate(&stream, Z_NO_FLUSH);
-        compressed.remove_prefix(offered - stream.avail_in);
-        return room - stream.avail_out;
-    };
-    ByteSink sink;
-    // A file may hold several gzip streams, as bgzip and cat write them, and then zero padding.
-    while (compressed.find_first_not_of('\0') != std::string_view::npos) {
-        do {
-            sink.append(inflate_piece);
-        } while (status == Z_OK);
-        if (status != Z_STREAM_END) {
-            throw InvalidInput(status == Z_BUF_ERROR ? "the gzip data is truncated"
-                                                     : "the gzip data is damaged");
+Index ByteStream::drain(const std::function<void(std::string_view)>& take) {
+    const Index start = position_;
+    for (std::string_view piece; !(piece = peek(piece_bytes)).empty(); skip(piece.size())) {
+        if (take) {
+            take(piece);
         }
-        inflateReset(&stream);
     }
-    return std::move(sink).finish();
+    return position_ - start;
+}
+
+Bytes ByteStream::rest() {
+    if (plain_file_ != nullptr && stamp_) {
+        const auto mapping = plain_file_->map(0, stamp_->size);
+        const std::string_view all(reinterpret_cast<const char*>(mapping.get()), stamp_->size);
+        return {all.substr(position_), mapping};
+    }
+    const auto spool = std::make_shared<Spool>();
+    drain([&](std::string_view piece) { spool->append(piece.data(), std::ssize(piece)); });
+    return {std::string_view(spool->held<char>(), spool->size()), spool};
 }
 
 }  // namespace eckart::io

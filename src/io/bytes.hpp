@@ -1,7 +1,6 @@
 #pragma once
 
-#include <eckart/core.hpp>
-#include <filesystem>
+#include "data/file.hpp"
 
 namespace eckart::io {
 
@@ -13,26 +12,47 @@ struct Bytes {
     [[nodiscard]] Bytes from(std::size_t offset) const { return {view.substr(offset), owner}; }
 };
 
-/// Bytes that arrive piece by piece. Memory follows what has arrived, never what a header claims.
-class ByteSink {
+/// Writes up to `room` further bytes and returns how many: none at the end.
+using Pull = std::function<std::size_t(char* place, std::size_t room)>;
+
+/// Bytes that are read once, in order. Memory follows what has arrived, never what is asked for.
+class ByteStream {
 public:
-    /// Calls produce(place, room), which returns how many bytes it wrote there.
-    std::size_t append(const std::function<std::size_t(char*, std::size_t)>& produce);
-    [[nodiscard]] Bytes finish() &&;
+    explicit ByteStream(Pull pull) : pull_(std::move(pull)) {}
+    /// The content of a file, unzipped if it is gzipped. "-" is standard input.
+    explicit ByteStream(const std::filesystem::path& path);
+
+    /// The next `size` bytes, or all that are left. They last until the next call.
+    std::string_view peek(std::size_t size);
+    /// Passes over bytes that were peeked at.
+    void skip(std::size_t size);
+    /// Passes over all that is left, showing it to `take` piece by piece, and returns its size.
+    Index drain(const std::function<void(std::string_view)>& take = {});
+    /// All that is left, mapped where that is possible.
+    Bytes rest();
+    /// From here on, gives text in this encoding as UTF-8.
+    void decode(const std::string& encoding);
+
+    [[nodiscard]] Index position() const { return position_; }
+    [[nodiscard]] bool is_gzipped() const { return is_gzipped_; }
+    /// Of the file, if that is a regular one.
+    [[nodiscard]] const std::optional<FileStamp>& stamp() const { return stamp_; }
+    /// The file, if these bytes are its own and can be read in any order.
+    [[nodiscard]] const File* plain_file() const { return plain_file_; }
 
 private:
-    struct Free {
-        void operator()(char* data) const { std::free(data); }
-    };
-    std::unique_ptr<char, Free> data_;
-    std::size_t size_ = 0;
-    std::size_t capacity_ = 0;
+    /// Puts a filter between this stream's bytes and its reader.
+    void filter(const std::function<Pull(std::shared_ptr<ByteStream>)>& make);
+
+    Pull pull_;
+    std::vector<char> buffer_;
+    std::size_t begin_ = 0;
+    std::size_t end_ = 0;
+    bool has_ended_ = false;
+    Index position_ = 0;
+    bool is_gzipped_ = false;
+    std::optional<FileStamp> stamp_;
+    const File* plain_file_ = nullptr;
 };
-
-/// The content of a file, mapped where that is possible. "-" is standard input.
-Bytes read_bytes(const std::filesystem::path& path);
-
-bool is_gzip(std::string_view bytes);
-Bytes gunzip(std::string_view compressed);
 
 }  // namespace eckart::io

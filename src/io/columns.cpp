@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "data/executor.hpp"
+#include "data/row_spool.hpp"
 #include "io/text.hpp"
 
 namespace eckart::io {
@@ -12,37 +12,68 @@ namespace {
 
 constexpr Index absent = -1;
 
-/// Calls visit(row, position among `columns`, value) for their stored entries, row by row.
-template <class Visit>
-void for_entries_in(const Table& table, const std::vector<Index>& columns, Visit&& visit) {
+/// Some columns of some rows of a block.
+template <Real From>
+struct Piece {
+    const Block<From>& block;
+    Range rows;
+    /// For each column of the block, its position among the `cols` that are wanted.
+    const std::vector<Index>& targets;
+    Index cols;
+
+    /// Calls visit(position, value) for the stored entries of row i.
+    template <class Visit>
+    void for_entries(Index i, Visit&& visit) const {
+        block.for_entries(rows.begin + i, [&](Index j, From value) {
+            if (targets[j] != absent) {
+                visit(targets[j], value);
+            }
+        });
+    }
+
+    template <Real T>
+    [[nodiscard]] Matrix<T> matrix() const {
+        Matrix<T> values = Matrix<T>::Zero(rows.size(), cols);
+        for (Index i = 0; i < rows.size(); ++i) {
+            for_entries(i, [&](Index j, From value) { values(i, j) = static_cast<T>(value); });
+        }
+        return values;
+    }
+
+    template <Real T>
+    [[nodiscard]] Data<T> data() const {
+        if (!block.is_sparse()) {
+            return dense(matrix<T>());
+        }
+        SparseMatrix<T> m;
+        for (Index i = 0; i < rows.size(); ++i) {
+            for_entries(i, [&](Index j, From value) {
+                m.values.push_back(static_cast<T>(value));
+                m.columns.push_back(static_cast<std::int32_t>(j));
+            });
+            m.offsets.push_back(std::ssize(m.values));
+        }
+        return csr(std::move(m.values), std::move(m.columns), std::move(m.offsets), cols);
+    }
+};
+
+template <class Take>
+void for_table_pieces(const Table& table, const std::vector<Index>& columns, Take&& take) {
     std::vector<Index> targets(table.cols(), absent);
     for (Index j = 0; j < std::ssize(columns); ++j) {
         targets[columns[j]] = j;
     }
-    const auto visit_block = [&](const auto& block) {
-        for (Index i = 0; i < block.rows; ++i) {
-            poll_cancellation();
-            block.for_entries(i, [&](Index j, auto value) {
-                if (targets[j] != absent) {
-                    visit(block.first_row + i, targets[j], value);
-                }
-            });
-        }
+    const auto cut = [&]<Real From>(const Block<From>& block) {
+        for_pieces({0, block.rows}, grain_for(4 + block.row_cost() / 4), [&](Range rows) {
+            take(Piece<From>{block, rows, targets, std::ssize(columns)});
+        });
     };
-    Forms forms;
-    std::visit(
-        [&](const auto& x) {
-            x.executor().run({"columns", visit_block}, forms);
-        },
-        table.data);
+    std::visit([&](const auto& x) { for_blocks(x, cut); }, table.data);
 }
 
-template <Real T>
-Matrix<T> dense_columns(const Table& table, const std::vector<Index>& columns) {
-    Matrix<T> matrix = zeros<T>(table.rows(), std::ssize(columns));
-    for_entries_in(table, columns,
-                   [&](Index i, Index j, auto value) { matrix(i, j) = static_cast<T>(value); });
-    return matrix;
+/// Where the files hold an entry of a copy of these columns.
+auto locate_among(const Table& table, const std::vector<Index>& columns) {
+    return [locate = table.locate, columns](Index i, Index j) { return locate(i, columns[j]); };
 }
 
 }  // namespace
@@ -104,26 +135,33 @@ std::vector<Index> all_columns(Index count, std::optional<Index> left_out) {
 
 template <Real T>
 Data<T> copy_columns(const Table& table, const std::vector<Index>& columns) {
-    if (!table.is_sparse()) {
-        return dense(dense_columns<T>(table, columns));
+    RowSpool<T> copy;
+    if (table.memory) {
+        copy.spill({*table.memory});
+        copy.set_origin({}, locate_among(table, columns));
     }
-    std::vector<T> values;
-    std::vector<std::int32_t> indices;
-    std::vector<std::int64_t> offsets;
-    for_entries_in(table, columns, [&](Index i, Index j, auto value) {
-        offsets.resize(i + 1, std::ssize(values));
-        values.push_back(static_cast<T>(value));
-        indices.push_back(static_cast<std::int32_t>(j));
-    });
-    offsets.resize(table.rows() + 1, std::ssize(values));
-    return csr(std::move(values), std::move(indices), std::move(offsets), std::ssize(columns));
+    for_table_pieces(table, columns,
+                     [&](const auto& piece) { copy.append(piece.template data<T>()); });
+    return copy.finish();
 }
 
 template Data<float> copy_columns(const Table&, const std::vector<Index>&);
 template Data<double> copy_columns(const Table&, const std::vector<Index>&);
 
 Matrix<double> matrix_of_columns(const Table& table, const std::vector<Index>& columns) {
-    return dense_columns<double>(table, columns);
+    Matrix<double> all = allocate<double>(table.rows(), std::ssize(columns));
+    Index first = 0;
+    for_column_pieces(table, columns, [&](const Matrix<double>& piece) {
+        all.middleRows(first, piece.rows()) = piece;
+        first += piece.rows();
+    });
+    return all;
+}
+
+void for_column_pieces(const Table& table, const std::vector<Index>& columns,
+                       const std::function<void(const Matrix<double>&)>& take) {
+    for_table_pieces(table, columns,
+                     [&](const auto& piece) { take(piece.template matrix<double>()); });
 }
 
 void keep_columns(Table& table, const std::vector<Index>& columns) {
@@ -137,6 +175,7 @@ void keep_columns(Table& table, const std::vector<Index>& columns) {
     }
     table.feature_names = pick(table.feature_names, columns);
     table.fields = pick(table.fields, columns);
+    table.locate = locate_among(table, columns);
 }
 
 }  // namespace eckart::io

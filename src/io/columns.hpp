@@ -23,12 +23,16 @@ std::vector<V> pick(const std::vector<V>& items, const std::vector<Index>& posit
     return picked;
 }
 
-/// A copy of these distinct columns in precision T, sparse if the table is.
+/// A copy of these distinct columns in precision T, sparse and streamed if the table is.
 template <Real T>
 Data<T> copy_columns(const Table& table, const std::vector<Index>& columns);
 
 /// The same as a plain matrix.
 Matrix<double> matrix_of_columns(const Table& table, const std::vector<Index>& columns);
+
+/// The same, a few rows at a time.
+void for_column_pieces(const Table& table, const std::vector<Index>& columns,
+                       const std::function<void(const Matrix<double>&)>& take);
 
 void keep_columns(Table& table, const std::vector<Index>& columns);
 

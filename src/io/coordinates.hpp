@@ -1,20 +1,26 @@
 #pragma once
 
-#include <eckart/core.hpp>
+#include <span>
+
+#include "core/parallel.hpp"
 
 namespace eckart::io {
 
-/// The entries of a sparse matrix, in any order. Positions count from zero.
+/// An entry of a sparse matrix. Positions count from zero.
 template <Real T>
-struct Coordinates {
-    std::vector<Index> rows;
-    std::vector<Index> columns;
-    std::vector<T> values;
+struct Entry {
+    std::int32_t row = 0;
+    std::int32_t column = 0;
+    T value = 0;
 };
 
-/// Repeated positions add up.
-/// @throws InvalidInput if a position is outside the shape, or the shape cannot be meant.
+/// Memory goes with the sides as well as the entries, and only the file vouches for the sides.
+/// `claim` says what does, as in "the header gives".
+/// @throws InvalidInput if the shape cannot be meant.
+void check_sparse_shape(Index rows, Index cols, Index stored, std::string_view claim);
+
+/// Some rows of a matrix, from all their entries in any order. Repeated positions add up.
 template <Real T>
-Data<T> compress(const Coordinates<T>& entries, Index rows, Index cols);
+Data<T> compress(std::span<const Entry<T>> entries, Range rows, Index cols);
 
 }  // namespace eckart::io

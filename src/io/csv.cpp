@@ -125,70 +125,74 @@ std::vector<Index> choose_fields(const CsvLayout& layout, const ReadOptions& opt
 }
 
 /// In a file of one column, a blank line between values is an empty cell.
-void refuse_gaps(std::span<const Record> rows) {
-    for (std::size_t i = 1; i < rows.size(); ++i) {
-        if (rows[i].line != rows[i - 1].line + 1) {
-            throw InvalidInput(
-                fmt::format("line {}: the only cell is empty; fill it in or remove the line",
-                            rows[i].line - 1));
+void refuse_gaps(std::span<const Record> rows, Index line_before) {
+    for (const Record& row : rows) {
+        if (row.line != ++line_before) {
+            throw InvalidInput(fmt::format(
+                "line {}: the only cell is empty; fill it in or remove the line", row.line - 1));
         }
     }
 }
 
 /// Spreadsheets often end in a row of sums, which would be the largest outlier of any fit.
-void refuse_totals(const std::vector<std::string>& ids, Index last_line) {
-    const std::string last = ids.empty() ? "" : lowercase(ids.back());
+void refuse_totals(const std::string& last_id, Index last_line) {
+    const std::string last = lowercase(last_id);
     if (last == "total" || last == "totals" || last == "grand total") {
         throw InvalidInput(fmt::format(
             "line {}: the row \"{}\" looks like a sum of the others; remove it, or rename it if it "
             "is a sample",
-            last_line, ids.back()));
+            last_line, last_id));
     }
 }
 
-Table parse_csv(std::string_view text, const ReadOptions& options) {
-    const Dialect dialect = find_dialect(text);
-    const std::vector<Record> records = split_csv(text, dialect);
-    if (records.empty()) {
-        throw InvalidInput("the file is empty");
-    }
-    const CsvLayout layout = find_layout(records, dialect, options);
-    const auto rows = std::span(records).subspan(layout.has_header ? 1 : 0);
-    std::vector<std::string> warnings;
-    std::vector<Index> fields = choose_fields(layout, options, warnings);
-    const RowParser parser(layout, dialect, fields, records.front().line);
-    if (layout.width == 1) {
-        refuse_gaps(rows);
-    }
-    // Text too short for its shape has a short line, which is found before memory is claimed.
-    for (std::size_t i = 0; i < rows.size() && rows.size() * (layout.width - 1) > text.size();
-         ++i) {
-        parser.check_width(rows[i]);
-    }
+/// What the first of several files settled holds for the rest.
+ReadOptions following(const Heading& first, ReadOptions options) {
+    options.header = !first.feature_names.empty();
+    options.id = first.id_field == 0      ? ""
+                 : !first.id_name.empty() ? first.id_name
+                                          : std::to_string(first.id_field);
+    return options;
+}
 
-    Matrix<double> matrix = allocate<double>(std::ssize(rows), std::ssize(fields));
-    std::vector<std::string> ids(layout.id_field ? rows.size() : 0);
-    std::vector<Index> lines(rows.size());
-    parse_in_parallel(matrix.rows(), 8 * layout.width, [&](Range range) {
-        for (Index i = range.begin; i < range.end; ++i) {
-            parser.parse(rows[i], &matrix(i, 0), layout.id_field ? &ids[i] : nullptr);
-            lines[i] = rows[i].line;
-        }
-    });
-    refuse_totals(ids, lines.back());
-
+Heading heading_of(const CsvLayout& layout, std::vector<Index> fields) {
     std::vector<std::string> names = pick(layout.names, fields);
     for (Index& field : fields) {
         ++field;
     }
-    return {.data = dense(std::move(matrix)),
-            .format = layout.has_header ? "CSV with a header" : "CSV without a header",
+    return {.format = layout.has_header ? "CSV with a header" : "CSV without a header",
+            .cols = std::ssize(fields),
             .feature_names = std::move(names),
-            .row_ids = std::move(ids),
+            .has_ids = layout.id_field.has_value(),
             .id_name = layout.has_header && layout.id_field ? layout.names[*layout.id_field] : "",
-            .warnings = std::move(warnings),
-            .lines = std::move(lines),
-            .fields = std::move(fields)};
+            .fields = std::move(fields),
+            .id_field = layout.id_field.value_or(-1) + 1};
+}
+
+/// Returns the last id.
+std::string append_rows(std::span<const Record> rows, const CsvLayout& layout,
+                        const RowParser& parser, Index cols, TableBuilder& out) {
+    std::vector<Index> lines;
+    Index text_bytes = 0;
+    for (const Record& row : rows) {
+        lines.push_back(row.line);
+        text_bytes += std::ssize(row.text);
+    }
+    // Text too short for its shape has a short line, which is found before memory is claimed.
+    for (Index i = 0; i < std::ssize(rows) && std::ssize(rows) * (layout.width - 1) > text_bytes;
+         ++i) {
+        parser.check_width(rows[i]);
+    }
+    Matrix<double> matrix(std::ssize(rows), cols);
+    std::vector<std::string> ids(layout.id_field ? rows.size() : 0);
+    parse_in_parallel(matrix.rows(), 16 * layout.width, [&](Range range) {
+        for (Index i = range.begin; i < range.end; ++i) {
+            parser.parse(rows[i], &matrix(i, 0), layout.id_field ? &ids[i] : nullptr);
+        }
+    });
+    out.append(dense(matrix));
+    out.append_ids(ids);
+    out.append_lines(lines);
+    return ids.empty() ? "" : ids.back();
 }
 
 }  // namespace
@@ -198,21 +202,39 @@ std::string place_in_csv(Index line, Index field, std::string_view name) {
                        name.empty() ? "" : fmt::format(" (\"{}\")", excerpt(name)));
 }
 
-Table read_csv(std::string_view text, const ReadOptions& options) {
-    std::optional<std::string> decoded;
-    if (options.encoding) {
-        if (decoded = to_utf8(text, *options.encoding); !decoded) {
-            throw InvalidInput(
-                fmt::format("this is not text in the encoding {}", excerpt(*options.encoding)));
-        }
-        text = *decoded;
-    }
-    if (text.substr(0, 4096).find('\0') != std::string_view::npos) {
+void read_csv(ByteStream& in, const ReadOptions& given, TableBuilder& out) {
+    if (in.peek(4096).find('\0') != std::string_view::npos) {
         throw InvalidInput(
             "this is not UTF-8 text, .npy, .npz, Matrix Market or IDX; if it is text, name its "
             "encoding, as in --encoding utf-16");
     }
-    return parse_csv(without_byte_order_mark(text), options);
+    const Heading* first = out.first_heading();
+    const ReadOptions options =
+        first != nullptr && !first->fields.empty() ? following(*first, given) : given;
+    const Dialect dialect = find_dialect(without_byte_order_mark(in.peek(1 << 20)));
+    RecordReader reader(in, out.working_bytes() / 4, record_end_in(dialect));
+    std::vector<Record> records = reader.next();
+    if (records.empty()) {
+        throw NoRows("the file is empty");
+    }
+    const CsvLayout layout = find_layout(records, dialect, options);
+    std::vector<std::string> warnings;
+    const std::vector<Index> fields = choose_fields(layout, options, warnings);
+    std::ranges::for_each(warnings, std::bind_front(&TableBuilder::warn, &out));
+    out.describe(heading_of(layout, fields));
+    const RowParser parser(layout, dialect, fields, records.front().line);
+    records.erase(records.begin(), records.begin() + (layout.has_header ? 1 : 0));
+
+    Index last_line = records.front().line - 1;
+    std::string last_id;
+    for (; !records.empty(); records = reader.next()) {
+        if (layout.width == 1) {
+            refuse_gaps(records, last_line);
+        }
+        last_id = append_rows(records, layout, parser, std::ssize(fields), out);
+        last_line = records.back().line;
+    }
+    refuse_totals(last_id, last_line);
 }
 
 }  // namespace eckart::io

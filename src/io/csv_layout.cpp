@@ -6,6 +6,8 @@
 #include <cctype>
 #include <unordered_set>
 
+#include "io/table_builder.hpp"
+
 namespace eckart::io {
 namespace {
 
@@ -215,7 +217,7 @@ CsvLayout find_layout(std::span<const Record> records, Dialect dialect,
     layout.width = std::ssize(first);
     const auto rows = records.subspan(layout.has_header ? 1 : 0);
     if (rows.empty()) {
-        throw InvalidInput("there is a line of column names but no rows of numbers");
+        throw NoRows("there is a line of column names but no rows of numbers");
     }
     if (layout.has_header) {
         for (const Field& field : first) {

@@ -10,14 +10,10 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-std::size_t closing_quote(std::string_view text, std::size_t opening, Index line) {
+std::size_t closing_quote(std::string_view text, std::size_t opening) {
     std::size_t quote = text.find('"', opening + 1);
     while (quote != npos && text.substr(quote).starts_with("\"\"")) {
         quote = text.find('"', quote + 2);
-    }
-    if (quote == npos) {
-        throw InvalidInput(
-            fmt::format("line {}: a quote is never closed; the file may be truncated", line));
     }
     return quote;
 }
@@ -51,7 +47,11 @@ Field FieldCursor::next() {
         step_over(text.size());
         return {trimmed(text), false};
     }
-    const std::size_t closing = closing_quote(rest_, start, line_);
+    const std::size_t closing = closing_quote(rest_, start);
+    if (closing == npos) {
+        throw InvalidInput(
+            fmt::format("line {}: a quote is never closed; the file may be truncated", line_));
+    }
     const std::size_t end = std::min(rest_.find(dialect_.delimiter, closing), rest_.size());
     const std::string_view stray = trimmed(rest_.substr(closing + 1, end - closing - 1));
     if (!stray.empty()) {
@@ -83,20 +83,22 @@ std::vector<Field> fields_of(const Record& record, Dialect dialect) {
     return fields;
 }
 
-std::vector<Record> split_csv(std::string_view text, Dialect dialect) {
-    return split_records(text, [dialect](std::string_view rest, char line_end, Index line) {
+RecordEnd record_end_in(Dialect dialect) {
+    return [dialect](std::string_view rest, char line_end) {
         std::size_t end = rest.find(line_end);
         for (std::size_t quote = 0; (quote = rest.substr(0, end).find('"', quote)) != npos;
              ++quote) {
             // A quote opens a field only at its start; elsewhere it is a character, as in 5" disk.
             const std::string_view before = trimmed(rest.substr(0, quote));
             if (before.empty() || before.back() == dialect.delimiter) {
-                quote = closing_quote(rest, quote, line);
+                if (quote = closing_quote(rest, quote); quote == npos) {
+                    return npos;
+                }
                 end = quote < end ? end : rest.find(line_end, quote);
             }
         }
         return end;
-    });
+    };
 }
 
 }  // namespace eckart::io

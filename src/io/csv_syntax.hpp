@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/records.hpp"
 #include "io/text.hpp"
 
 namespace eckart::io {
@@ -42,6 +43,7 @@ private:
 
 std::vector<Field> fields_of(const Record& record, Dialect dialect);
 
-std::vector<Record> split_csv(std::string_view text, Dialect dialect);
+/// Tells a RecordReader which line ends are quoted.
+RecordEnd record_end_in(Dialect dialect);
 
 }  // namespace eckart::io

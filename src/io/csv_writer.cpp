@@ -34,10 +34,8 @@ void append_number(std::string& out, V value) {
 
 }  // namespace
 
-template <class V>
-void write_csv(const TextSink& sink, const std::string& id_name,
-               const std::vector<std::string>& column_names, const std::vector<std::string>& ids,
-               View<const V> values) {
+void write_csv_header(const TextSink& sink, const std::string& id_name,
+                      const std::vector<std::string>& column_names) {
     std::string header;
     append_text(header, id_name);
     for (const std::string& name : column_names) {
@@ -45,14 +43,18 @@ void write_csv(const TextSink& sink, const std::string& id_name,
         append_text(header, name);
     }
     sink(header + '\n');
+}
 
-    const Index grain = grain_for(1 + values.cols);
+template <class V>
+void write_csv_rows(const TextSink& sink, const std::vector<std::string>& ids, View<const V> values,
+                    Index first_row) {
+    const Index grain = grain_for(8 + values.cols);
     std::vector<std::string> pieces(ceil_div(values.rows, grain));
     const auto format_piece = [&](Index piece) {
         std::string out;
         for (Index i = piece * grain; i < std::min(values.rows, (piece + 1) * grain); ++i) {
             if (ids.empty()) {
-                append_number(out, i);
+                append_number(out, first_row + i);
             } else {
                 append_text(out, ids[i]);
             }
@@ -69,8 +71,8 @@ void write_csv(const TextSink& sink, const std::string& id_name,
 }
 
 #define ECKART_INSTANTIATE(V)                                                                     \
-    template void write_csv(const TextSink&, const std::string&, const std::vector<std::string>&, \
-                            const std::vector<std::string>&, View<const V>);
+    template void write_csv_rows(const TextSink&, const std::vector<std::string>&, View<const V>, \
+                                 Index);
 ECKART_FOR_EACH_REAL(ECKART_INSTANTIATE)
 ECKART_INSTANTIATE(Label)
 

@@ -7,11 +7,13 @@ namespace eckart::io {
 /// Takes the pieces of a file in order, one call at a time but on any thread.
 using TextSink = std::function<void(std::string_view)>;
 
-/// Writes a header, then each row after its id, or after its number from 0 if there are no ids.
-/// Numbers take the fewest digits that read back exactly. V is float, double or Label.
+void write_csv_header(const TextSink& sink, const std::string& id_name,
+                      const std::vector<std::string>& column_names);
+
+/// Writes each row after its id, or after its number from `first_row` if there are no ids. Numbers
+/// take the fewest digits that read back exactly. V is float, double or Label.
 template <class V>
-void write_csv(const TextSink& sink, const std::string& id_name,
-               const std::vector<std::string>& column_names, const std::vector<std::string>& ids,
-               View<const V> values);
+void write_csv_rows(const TextSink& sink, const std::vector<std::string>& ids, View<const V> values,
+                    Index first_row = 0);
 
 }  // namespace eckart::io

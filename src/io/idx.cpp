@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/array.hpp"
+#include "io/array_rows.hpp"
 #include "io/readers.hpp"
 
 namespace eckart::io {
@@ -31,9 +31,9 @@ Array typed_array(unsigned char code) {
 
 }  // namespace
 
-Table read_idx(const Bytes& bytes) {
+void read_idx(ByteStream& in, TableBuilder& out) {
     constexpr std::size_t word = 4;
-    const std::string_view file = bytes.view;
+    const std::string_view file = in.peek(word * 256);
     const Index rank = file.size() < word ? 0 : static_cast<unsigned char>(file[3]);
     const std::size_t items_at = word * (1 + rank);
     if (file.size() < items_at) {
@@ -45,11 +45,9 @@ Table read_idx(const Bytes& bytes) {
                                      .item_bytes = word,
                                      .big_endian = true,
                                      .shape = {rank},
-                                     .bytes = {file.substr(word, items_at - word), bytes.owner}});
-    array.bytes = bytes.from(items_at);
-    Table table = table_of(array);
-    table.format = "IDX";
-    return table;
+                                     .bytes = {file.substr(word, items_at - word), {}}});
+    in.skip(items_at);
+    read_array(array, "IDX", in, out);
 }
 
 }  // namespace eckart::io

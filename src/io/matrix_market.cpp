@@ -2,76 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <span>
 
-#include "core/matrix.hpp"
-#include "io/coordinates.hpp"
+#include "io/array_rows.hpp"
+#include "io/entry_sorter.hpp"
 #include "io/readers.hpp"
 #include "io/text.hpp"
+#include "io/words.hpp"
 
 namespace eckart::io {
 namespace {
 
 constexpr Index cost_of_a_line = 16;
-
-/// The words of one line, taken in order.
-class Words {
-public:
-    explicit Words(const Record& record) : rest_(record.text), line_(record.line) {}
-
-    std::string_view word(std::string_view meaning) {
-        const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
-        const std::string_view word(rest_.begin(),
-                                    std::find_if(rest_.begin(), rest_.end(), is_space));
-        if (word.empty()) {
-            fail(fmt::format("the {} is missing", meaning));
-        }
-        rest_ = trimmed(rest_.substr(word.size()));
-        return word;
-    }
-
-    Index integer(std::string_view meaning, Index least, Index most) {
-        const std::string_view text = word(meaning);
-        const std::optional<Index> value = parse_integer(text);
-        if (!value || *value < least || *value > most) {
-            fail(fmt::format("the {} is \"{}\", but must be from {} to {}", meaning, excerpt(text),
-                             least, most));
-        }
-        return *value;
-    }
-
-    double number() {
-        const std::string_view text = word("value");
-        const std::optional<double> value = parse_number(text);
-        if (!value) {
-            fail(fmt::format("\"{}\" is not a number", excerpt(text)));
-        }
-        return *value;
-    }
-
-    std::string choice(std::string_view meaning, const std::vector<std::string>& supported) {
-        std::string chosen = lowercase(word(meaning));
-        if (std::find(supported.begin(), supported.end(), chosen) == supported.end()) {
-            fail(fmt::format("the {} \"{}\" is not supported, only {}", meaning, excerpt(chosen),
-                             listed(supported)));
-        }
-        return chosen;
-    }
-
-    void expect_end() const {
-        if (!rest_.empty()) {
-            fail(fmt::format("\"{}\" follows where the line should end", excerpt(rest_)));
-        }
-    }
-
-    [[noreturn]] void fail(std::string_view cause) const {
-        throw InvalidInput(fmt::format("line {}: {}", line_, cause));
-    }
-
-private:
-    std::string_view rest_;
-    Index line_;
-};
 
 struct Header {
     bool sparse = false;
@@ -112,13 +55,75 @@ void parse_sizes(Words sizes, Header& header) {
     sizes.expect_end();
 }
 
-void add_mirror_images(Coordinates<double>& entries, double mirror, std::span<const Record> lines) {
-    std::optional<bool> lower_is_stored;
+/// The lines after the header, in batches.
+class Body {
+public:
+    Body(ByteStream& in, Index most_bytes)
+        : reader_(in, most_bytes),
+          records_(reader_.next()),
+          header_(parse_banner(Words(records_.front()))) {
+        if (!has_lines()) {
+            throw InvalidInput("the file is truncated: it ends before the line with its sizes");
+        }
+        parse_sizes(Words(records_.front()), header_);
+        sizes_line_ = records_.front().line;
+        records_.erase(records_.begin());
+    }
+
+    [[nodiscard]] const Header& header() const { return header_; }
+
+    void for_batches(const std::function<void(std::span<const Record>)>& take) {
+        Index count = 0;
+        // A cut file often ends in half a line, and the cut is the fault to name.
+        std::exception_ptr fault;
+        for (; has_lines(); records_.clear()) {
+            count += std::ssize(records_);
+            if (fault) {
+                std::rethrow_exception(fault);
+            }
+            try {
+                take(records_);
+            } catch (const InvalidInput&) {
+                fault = std::current_exception();
+            }
+        }
+        if (count != header_.stored) {
+            Words({"", sizes_line_})
+                .fail(fmt::format("the sizes call for {}, but {} follow; the file is {}",
+                                  counted(header_.stored, "line"), count,
+                                  count < header_.stored ? "truncated" : "damaged"));
+        }
+        if (fault) {
+            std::rethrow_exception(fault);
+        }
+    }
+
+private:
+    /// Reads on until there are lines that are no comments.
+    bool has_lines() {
+        const auto is_comment = [](const Record& line) { return line.text.starts_with('%'); };
+        while (std::ranges::all_of(records_, is_comment)) {
+            if (records_ = reader_.next(); records_.empty()) {
+                return false;
+            }
+        }
+        std::erase_if(records_, is_comment);
+        return true;
+    }
+
+    RecordReader reader_;
+    std::vector<Record> records_;
+    Header header_;
+    Index sizes_line_ = 0;
+};
+
+/// `lower_is_stored` is settled by the file's first entry off the diagonal.
+void add_mirror_images(std::vector<Entry<double>>& entries, double mirror,
+                       std::span<const Record> lines, std::optional<bool>& lower_is_stored) {
     for (std::size_t e = 0; e < lines.size(); ++e) {
-        const Index i = entries.rows[e];
-        const Index j = entries.columns[e];
+        const auto [i, j, value] = entries[e];
         if (i == j) {
-            if (mirror < 0 && entries.values[e] != 0) {
+            if (mirror < 0 && value != 0) {
                 Words(lines[e]).fail("a skew-symmetric matrix has only zeros on its diagonal");
             }
             continue;
@@ -130,76 +135,87 @@ void add_mirror_images(Coordinates<double>& entries, double mirror, std::span<co
                 "mark the file \"general\" if it holds both");
         }
         lower_is_stored = i > j;
-        entries.rows.push_back(j);
-        entries.columns.push_back(i);
-        entries.values.push_back(mirror * entries.values[e]);
+        entries.push_back({j, i, mirror * value});
     }
 }
 
-Data<double> read_coordinates(const Header& header, std::span<const Record> lines) {
-    Coordinates<double> entries;
-    entries.rows.resize(lines.size());
-    entries.columns.resize(lines.size());
-    entries.values.resize(lines.size());
-    parse_in_parallel(header.stored, cost_of_a_line, [&](Range range) {
-        for (Index e = range.begin; e < range.end; ++e) {
-            Words words(lines[e]);
-            entries.rows[e] = words.integer("row", 1, header.rows) - 1;
-            entries.columns[e] = words.integer("column", 1, header.cols) - 1;
-            entries.values[e] = header.pattern ? 1 : words.number();
-            words.expect_end();
+void read_coordinates(Body& body, TableBuilder& out) {
+    const Header& header = body.header();
+    check_sparse_shape(header.rows, header.cols, std::min(header.stored, Index{1} << 40),
+                       "the header gives");
+    EntrySorter sorter(header.rows, header.cols, out);
+    std::optional<bool> lower_is_stored;
+    body.for_batches([&](std::span<const Record> lines) {
+        std::vector<Entry<double>> entries(lines.size());
+        parse_in_parallel(std::ssize(lines), cost_of_a_line, [&](Range range) {
+            for (Index e = range.begin; e < range.end; ++e) {
+                Words words(lines[e]);
+                entries[e] = {
+                    static_cast<std::int32_t>(words.integer("row", 1, header.rows) - 1),
+                    static_cast<std::int32_t>(words.integer("column", 1, header.cols) - 1),
+                    header.pattern ? 1 : words.number()};
+                words.expect_end();
+            }
+        });
+        if (header.mirror != 0) {
+            add_mirror_images(entries, header.mirror, lines, lower_is_stored);
         }
+        sorter.add(entries);
     });
-    if (header.mirror != 0) {
-        add_mirror_images(entries, header.mirror, lines);
+    sorter.finish();
+}
+
+/// Part of a column, from the columns of a lower triangle.
+void read_mirrored(const Spool& values, const Header& header, Index column, Range rows,
+                   double* out) {
+    const Index skipped = header.mirror > 0 ? 0 : 1;
+    const auto place_of = [&](Index i, Index j) {
+        return j * (header.rows - skipped) - j * (j - 1) / 2 + i - j - skipped;
+    };
+    Index i = rows.begin;
+    for (; i < std::min(rows.end, column + skipped); ++i) {
+        *out++ = i == column ? 0 : header.mirror * values.items<double>(place_of(column, i), 1)[0];
     }
-    return compress(entries, header.rows, header.cols);
+    values.read(place_of(i, column), rows.end - i, out);
 }
 
 /// The values run down the columns: all of each, or its part of the lower triangle.
-Data<double> read_array(const Header& header, std::span<const Record> lines) {
-    std::vector<double> values(lines.size());
-    parse_in_parallel(header.stored, cost_of_a_line, [&](Range range) {
-        for (Index e = range.begin; e < range.end; ++e) {
-            Words words(lines[e]);
-            values[e] = words.number();
-            words.expect_end();
-        }
+void read_columns(Body& body, TableBuilder& out) {
+    const Header& header = body.header();
+    Spool values;
+    if (!out.would_hold(8.0 * static_cast<double>(header.rows * header.cols), header.rows)) {
+        out.spill();
+        values.spill();
+    }
+    body.for_batches([&](std::span<const Record> lines) {
+        std::vector<double> batch(lines.size());
+        parse_in_parallel(std::ssize(lines), cost_of_a_line, [&](Range range) {
+            for (Index e = range.begin; e < range.end; ++e) {
+                Words words(lines[e]);
+                batch[e] = words.number();
+                words.expect_end();
+            }
+        });
+        values.append(batch.data(), std::ssize(batch));
     });
-    if (header.mirror == 0) {
-        const View<const double> columns{values.data(), header.cols, header.rows, header.rows};
-        return dense(transposed<double>(columns));
-    }
-    Matrix<double> matrix = zeros<double>(header.rows, header.cols);
-    auto value = values.begin();
-    for (Index j = 0; j < header.cols; ++j) {
-        for (Index i = header.mirror > 0 ? j : j + 1; i < header.rows; ++i, ++value) {
-            matrix(i, j) = *value;
-            matrix(j, i) = header.mirror * *value;
-        }
-    }
-    return dense(std::move(matrix));
+    const auto read_column = [&](Index j, Range rows, char* place) {
+        auto* column = reinterpret_cast<double*>(place);
+        header.mirror == 0 ? values.read(j * header.rows + rows.begin, rows.size(), column)
+                           : read_mirrored(values, header, j, rows, column);
+    };
+    append_by_columns({.item_bytes = sizeof(double),
+                       .big_endian = std::endian::native == std::endian::big,
+                       .fortran_order = true,
+                       .shape = {header.rows, header.cols}},
+                      read_column, out);
 }
 
 }  // namespace
 
-Table read_matrix_market(std::string_view text) {
-    std::vector<Record> records = split_records(without_byte_order_mark(text));
-    Header header = parse_banner(Words(records.front()));
-    std::erase_if(records, [](const Record& record) { return record.text.starts_with('%'); });
-    if (records.empty()) {
-        throw InvalidInput("the file is truncated: it ends before the line with its sizes");
-    }
-    parse_sizes(Words(records.front()), header);
-    const auto lines = std::span<const Record>(records).subspan(1);
-    if (std::ssize(lines) != header.stored) {
-        Words(records.front())
-            .fail(fmt::format("the sizes call for {}, but {} follow; the file is {}",
-                              counted(header.stored, "line"), lines.size(),
-                              std::ssize(lines) < header.stored ? "truncated" : "damaged"));
-    }
-    return {.data = header.sparse ? read_coordinates(header, lines) : read_array(header, lines),
-            .format = "Matrix Market"};
+void read_matrix_market(ByteStream& in, TableBuilder& out) {
+    Body body(in, out.working_bytes() / 4);
+    out.describe({.format = "Matrix Market", .cols = body.header().cols});
+    body.header().sparse ? read_coordinates(body, out) : read_columns(body, out);
 }
 
 }  // namespace eckart::io

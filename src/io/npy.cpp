@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/array.hpp"
+#include "io/array_rows.hpp"
 #include "io/readers.hpp"
 #include "io/text.hpp"
 
@@ -99,10 +99,11 @@ Array parse_npy(const Bytes& file) {
     return array;
 }
 
-Table read_npy(const Bytes& bytes) {
-    Table table = table_of(parse_npy(bytes));
-    table.format = ".npy";
-    return table;
+void read_npy(ByteStream& in, TableBuilder& out) {
+    const std::string_view start = in.peek(1 << 17);
+    const Array array = parse_npy({start, {}});
+    in.skip(start.size() - array.bytes.view.size());
+    read_array(array, ".npy", in, out);
 }
 
 }  // namespace eckart::io

@@ -4,6 +4,7 @@
 #include <zip.h>
 
 #include "io/array.hpp"
+#include "io/columns.hpp"
 #include "io/coordinates.hpp"
 #include "io/readers.hpp"
 #include "io/text.hpp"
@@ -61,11 +62,8 @@ private:
             }
             return static_cast<std::size_t>(count);
         };
-        ByteSink sink;
-        for (std::size_t total = 0, count = 1; count > 0 && total < enough_bytes; total += count) {
-            count = sink.append(read_piece);
-        }
-        return std::move(sink).finish();
+        const auto in = std::make_shared<ByteStream>(Pull(read_piece));
+        return enough_bytes == SIZE_MAX ? in->rest() : Bytes{in->peek(enough_bytes), in};
     }
 
     std::unique_ptr<zip_t, void (*)(zip_t*)> zip_ = {nullptr, zip_discard};
@@ -88,7 +86,29 @@ std::vector<Index> expand_offsets(const std::vector<Index>& offsets, Index lines
 }
 
 template <Real T>
-Data<T> sparse_data(const Archive& archive, const std::string& layout, std::vector<T> values) {
+std::vector<Entry<T>> entries_of(const std::vector<Index>& rows, const std::vector<Index>& columns,
+                                 const std::vector<T>& values, const std::vector<Index>& shape) {
+    if (rows.size() != values.size() || columns.size() != values.size()) {
+        throw InvalidInput(fmt::format("the file has {} values for {} row and {} column indices",
+                                       values.size(), rows.size(), columns.size()));
+    }
+    check_sparse_shape(shape[0], shape[1], std::ssize(values), "the header gives");
+    std::vector<Entry<T>> entries(values.size());
+    for (std::size_t e = 0; e < values.size(); ++e) {
+        const Index i = rows[e];
+        const Index j = columns[e];
+        if (i < 0 || i >= shape[0] || j < 0 || j >= shape[1]) {
+            throw InvalidInput(fmt::format("the index [{}, {}] lies outside the shape of {} x {}",
+                                           i, j, shape[0], shape[1]));
+        }
+        entries[e] = {static_cast<std::int32_t>(i), static_cast<std::int32_t>(j), values[e]};
+    }
+    return entries;
+}
+
+template <Real T>
+Data<T> sparse_data(const Archive& archive, const std::string& layout,
+                    const std::vector<T>& values) {
     const auto integers = [&](const char* name) { return archive.with(name, numbers_of<Index>); };
     const std::vector<Index> shape = integers("shape");
     if (shape.size() != 2) {
@@ -96,21 +116,22 @@ Data<T> sparse_data(const Archive& archive, const std::string& layout, std::vect
                                        counted(std::ssize(shape), "dimension")));
     }
     const Index stored = std::ssize(values);
-    Coordinates<T> entries{{}, {}, std::move(values)};
+    std::vector<Index> rows;
+    std::vector<Index> columns;
     if (layout == "csr") {
-        entries.rows = expand_offsets(integers("indptr"), shape[0], stored);
-        entries.columns = integers("indices");
+        rows = expand_offsets(integers("indptr"), shape[0], stored);
+        columns = integers("indices");
     } else if (layout == "csc") {
-        entries.rows = integers("indices");
-        entries.columns = expand_offsets(integers("indptr"), shape[1], stored);
+        rows = integers("indices");
+        columns = expand_offsets(integers("indptr"), shape[1], stored);
     } else if (layout == "coo") {
-        entries.rows = integers("row");
-        entries.columns = integers("col");
+        rows = integers("row");
+        columns = integers("col");
     } else {
         throw InvalidInput(fmt::format(
             "the sparse format \"{}\" is not supported; save it after .tocsr()", excerpt(layout)));
     }
-    return compress(entries, shape[0], shape[1]);
+    return compress<T>(entries_of(rows, columns, values, shape), {0, shape[0]}, shape[1]);
 }
 
 Table read_sparse(const Archive& archive) {
@@ -156,7 +177,7 @@ Table read_dense(const Archive& archive, const ReadOptions& options) {
         throw InvalidInput(fmt::format("there is no array \"{}\" among {}", excerpt(name),
                                        listed(archive.names())));
     }
-    Table table = archive.with(name, table_of);
+    Table table{archive.with(name, data_of)};
     table.format = fmt::format("array {} of a .npz", excerpt(name));
     return table;
 }
@@ -185,8 +206,14 @@ std::vector<std::string> read_names(const Archive& archive,
 
 }  // namespace
 
-Table read_npz(std::string_view bytes, const ReadOptions& options) {
-    const Archive archive(bytes);
+void read_npz(ByteStream& in, const ReadOptions& options, TableBuilder& out) {
+    if (out.is_streamed()) {
+        throw InvalidInput(
+            "a .npz archive cannot be streamed; save a dense array with numpy.save, or a sparse "
+            "one as Matrix Market or svmlight");
+    }
+    const Bytes bytes = in.rest();
+    const Archive archive(bytes.view);
     if (archive.names().empty()) {
         throw InvalidInput(
             "this zip archive or workbook holds no NumPy arrays; unpack it, or save it as CSV");
@@ -195,9 +222,15 @@ Table read_npz(std::string_view bytes, const ReadOptions& options) {
     Table table = sparse && !options.array ? read_sparse(archive) : read_dense(archive, options);
     table.feature_names =
         read_names(archive, {"feature_names", "vocabulary"}, table.cols(), table.warnings);
-    table.row_ids =
+    const std::vector<std::string> ids =
         read_names(archive, {"row_names", "sample_names"}, table.rows(), table.warnings);
-    return table;
+    if (!options.columns.empty() && !table.feature_names.empty()) {
+        keep_columns(table, match_columns(table.feature_names, options.columns, table.warnings));
+    }
+    std::ranges::for_each(table.warnings, std::bind_front(&TableBuilder::warn, &out));
+    out.describe({table.format, table.cols(), table.feature_names, !ids.empty()});
+    out.adopt(table.data);
+    out.append_ids(ids);
 }
 
 }  // namespace eckart::io

@@ -1,48 +1,85 @@
 #include <fmt/format.h>
 
-#include <eckart/table.hpp>
+#include <eckart/model_file.hpp>
+#include <eckart/scan.hpp>
 
 #include "io/columns.hpp"
 #include "io/readers.hpp"
 #include "io/text.hpp"
 
 namespace eckart {
+namespace io {
 namespace {
 
 using namespace std::string_view_literals;
 
-Table read_content(const io::Bytes& bytes, const ReadOptions& options) {
-    const std::string_view start = bytes.view.substr(0, 32);
+void read_content(ByteStream& in, const ReadOptions& options, SvmlightReader& svmlight,
+                  TableBuilder& out) {
+    const std::string_view start = in.peek(32);
     if (start.starts_with("\x93NUMPY")) {
-        return io::read_npy(bytes);
+        return read_npy(in, out);
     }
     if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) {
-        return io::read_npz(bytes.view, options);
+        return read_npz(in, options, out);
     }
-    if (start.starts_with("\0\0"sv) && !options.encoding) {
-        return io::read_idx(bytes);
+    if (options.encoding) {
+        in.decode(*options.encoding);
+    } else if (start.starts_with("\0\0"sv)) {
+        return read_idx(in, out);
     }
-    if (io::lowercase(io::without_byte_order_mark(start)).starts_with("%%matrixmarket")) {
-        return io::read_matrix_market(bytes.view);
+    const std::string_view text = without_byte_order_mark(in.peek(1 << 16));
+    if (lowercase(text.substr(0, 32)).starts_with("%%matrixmarket")) {
+        return read_matrix_market(in, out);
     }
-    return io::read_csv(bytes.view, options);
+    return SvmlightReader::recognizes(text) ? svmlight.read(in, out) : read_csv(in, options, out);
 }
 
-Table read_file(const std::filesystem::path& path, const ReadOptions& options) {
-    const io::Bytes bytes = io::read_bytes(path);
-    const bool gzipped = io::is_gzip(bytes.view);
-    Table table = read_content(gzipped ? io::gunzip(bytes.view) : bytes, options);
-    if (gzipped) {
-        table.format += ", gzipped";
+/// Runs work(), and puts the source's name to any fault in it.
+void naming(const std::string& source, const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const FileError&) {
+        throw;
+    } catch (const InvalidInput& fault) {
+        throw InvalidInput(fmt::format("{}: {}", source, fault.what()));
     }
-    if (!options.columns.empty() && !table.feature_names.empty()) {
-        io::keep_columns(table,
-                         io::match_columns(table.feature_names, options.columns, table.warnings));
-    }
-    return table;
 }
 
 }  // namespace
+
+Table read_files(const Paths& paths, const ReadOptions& options, const Room& room,
+                 const Context& context) {
+    if (paths.empty()) {
+        throw InvalidOption("no files were given");
+    }
+    const Scope scope(context);
+    TableBuilder out(room, std::ssize(paths));
+    SvmlightReader svmlight(options);
+    std::string source;
+    std::vector<std::string> empty;
+    for (const std::filesystem::path& path : paths) {
+        source = path == "-" ? "standard input" : printable(path.string());
+        naming(source, [&] {
+            ByteStream in(path);
+            out.start_file(source, in.stamp(), in.is_gzipped());
+            try {
+                read_content(in, options, svmlight, out);
+            } catch (const NoRows&) {
+                empty.push_back(source);
+                if (empty.size() == paths.size()) {
+                    throw;
+                }
+            }
+        });
+    }
+    if (!empty.empty()) {
+        out.warn(fmt::format("there are no rows in {}", listed(empty)));
+    }
+    naming(source, [&] { svmlight.finish(out); });
+    return out.finish();
+}
+
+}  // namespace io
 
 Index Table::rows() const {
     return std::visit([](const auto& x) { return x.rows(); }, data);
@@ -65,27 +102,13 @@ Data<T> Table::as() const {
 template Data<float> Table::as() const;
 template Data<double> Table::as() const;
 
-std::string Table::locate(Index row, Index column) const {
-    const std::string name = feature_names.empty() ? "" : feature_names.at(column);
-    if (!lines.empty()) {
-        return fmt::format("{}: {}", source,
-                           io::place_in_csv(lines.at(row), fields.at(column), name));
-    }
-    return fmt::format("{}: row {}, column {} ({}counting from 1)", source, row + 1, column + 1,
-                       name.empty() ? "" : fmt::format("\"{}\", ", io::excerpt(name)));
+Table read_table(const Paths& paths, const ReadOptions& options, const Context& context) {
+    return io::read_files(paths, options, {}, context);
 }
 
-Table read_table(const std::filesystem::path& path, const ReadOptions& options,
-                 const Context& context) {
-    const Scope scope(context);
-    const std::string source = path == "-" ? "standard input" : io::printable(path.string());
-    try {
-        Table table = read_file(path, options);
-        table.source = source;
-        return table;
-    } catch (const InvalidInput& fault) {
-        throw InvalidInput(fmt::format("{}: {}", source, fault.what()));
-    }
+Table scan(const Paths& paths, const ScanOptions& options, const Context& context) {
+    const Budget budget{options.memory ? options.memory->bytes : usable_memory() / 2};
+    return io::read_files(paths, options.reading, {.budget = budget}, context);
 }
 
 }  // namespace eckart

@@ -36,22 +36,30 @@ std::size_t control_length(std::string_view text) {
 
 }  // namespace
 
-std::optional<std::string> to_utf8(std::string_view bytes, const std::string& encoding) {
+Decoder::Decoder(const std::string& encoding) {
     iconv_t converter = iconv_open("UTF-8", encoding.c_str());
     if (reinterpret_cast<std::intptr_t>(converter) == -1) {
         throw InvalidOption(fmt::format("the encoding \"{}\" is unknown; `iconv -l` lists them",
                                         excerpt(encoding)));
     }
-    const std::unique_ptr<void, int (*)(iconv_t)> closer(converter, iconv_close);
+    converter_.reset(converter, iconv_close);
+}
+
+std::pair<std::size_t, std::size_t> Decoder::convert(std::string_view bytes, char* out,
+                                                     std::size_t room) const {
+    char* in = const_cast<char*>(bytes.data());
+    std::size_t in_left = bytes.size();
+    std::size_t out_left = room;
+    iconv(converter_.get(), &in, &in_left, &out, &out_left);
+    return {bytes.size() - in_left, room - out_left};
+}
+
+std::optional<std::string> to_utf8(std::string_view bytes, const std::string& encoding) {
     constexpr std::size_t most_growth = 4;
     std::string text(most_growth * bytes.size(), '\0');
-    char* in = const_cast<char*>(bytes.data());
-    char* out = text.data();
-    std::size_t in_left = bytes.size();
-    std::size_t out_left = text.size();
-    iconv(converter, &in, &in_left, &out, &out_left);
-    text.resize(text.size() - out_left);
-    return in_left == 0 ? std::optional(std::move(text)) : std::nullopt;
+    const auto [used, written] = Decoder(encoding).convert(bytes, text.data(), text.size());
+    text.resize(written);
+    return used == bytes.size() ? std::optional(std::move(text)) : std::nullopt;
 }
 
 bool is_utf8(std::string_view bytes) {
@@ -146,48 +154,6 @@ std::optional<Index> parse_integer(std::string_view text) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     const bool whole = error == std::errc() && end == text.data() + text.size();
     return whole ? std::optional(value) : std::nullopt;
-}
-
-std::vector<Record> split_records(std::string_view text, const RecordEnd& quoted_end) {
-    const std::size_t first_end = text.find_first_not_of('\r', text.find_first_of("\r\n"));
-    const char line_end = first_end != npos && text[first_end] == '\n' ? '\n' : '\r';
-    std::vector<Record> records;
-    for (Index line = 1; !text.empty(); ++line) {
-        if (line % 4096 == 0) {
-            poll_cancellation();
-        }
-        std::string_view record = text.substr(0, text.find(line_end));
-        const Index first_line = line;
-        if (quoted_end && record.find('"') != npos) {
-            record = text.substr(0, quoted_end(text, line_end, line));
-            line += std::count(record.begin(), record.end(), line_end);
-        }
-        text.remove_prefix(std::min(record.size() + 1, text.size()));
-        if (record = trimmed(record); !record.empty()) {
-            records.push_back({record, first_line});
-        }
-    }
-    return records;
-}
-
-void parse_in_parallel(Index records, Index cost, const std::function<void(Range)>& parse) {
-    const Index grain = grain_for(cost);
-    const std::exception_ptr fault = reduce(
-        records, grain,
-        [&](Range range) {
-            try {
-                for_pieces(range, grain, parse);
-            } catch (const InvalidInput&) {
-                return std::current_exception();
-            }
-            return std::exception_ptr();
-        },
-        [](std::exception_ptr& first, const std::exception_ptr& later) {
-            first = first ? first : later;
-        });
-    if (fault) {
-        std::rethrow_exception(fault);
-    }
 }
 
 }  // namespace eckart::io

@@ -1,11 +1,24 @@
 #pragma once
 
-#include "core/parallel.hpp"
+#include <eckart/core.hpp>
 
 namespace eckart::io {
 
+/// Turns text into UTF-8, piece by piece.
+class Decoder {
+public:
+    /// @throws InvalidOption if iconv does not know the encoding.
+    explicit Decoder(const std::string& encoding);
+
+    /// Converts as many whole, valid characters as fit, and returns the bytes used and written.
+    std::pair<std::size_t, std::size_t> convert(std::string_view bytes, char* out,
+                                                std::size_t room) const;
+
+private:
+    std::shared_ptr<void> converter_;
+};
+
 /// Empty if the bytes are not text in that encoding.
-/// @throws InvalidOption if iconv does not know the encoding.
 std::optional<std::string> to_utf8(std::string_view bytes, const std::string& encoding);
 
 bool is_utf8(std::string_view bytes);
@@ -31,21 +44,5 @@ std::optional<double> parse_number(std::string_view text);
 
 /// Empty unless all of the text is one whole number that an Index can hold.
 std::optional<Index> parse_integer(std::string_view text);
-
-/// A line that is not blank, or several if line ends are quoted.
-struct Record {
-    std::string_view text;
-    /// The line that it starts on, from 1.
-    Index line = 0;
-};
-
-/// Finds the line end that closes the record at the start of some text, or npos.
-using RecordEnd = std::function<std::size_t(std::string_view text, char line_end, Index line)>;
-
-/// Splits at LF, CRLF or CR. Only a line with a quote in it is shown to `quoted_end`.
-std::vector<Record> split_records(std::string_view text, const RecordEnd& quoted_end = {});
-
-/// Parses ranges of records in parallel. Of several faults, the first in the file is thrown.
-void parse_in_parallel(Index records, Index cost, const std::function<void(Range)>& parse);
 
 }  // namespace eckart::io

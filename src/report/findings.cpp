@@ -51,10 +51,24 @@ std::vector<std::string> row_result_names(const registry::Method& method, Index 
 
 std::vector<Index> cluster_sizes(const registry::Model& model, const Rows<Label>& labels) {
     std::vector<Index> sizes(model.dimension("n_clusters"));
-    for (const Label label : labels.matrix().col(0)) {
-        ++sizes.at(label);
-    }
+    for_slices(labels, [&](Index /*first*/, const auto& some) {
+        for (const auto label : some.col(0)) {
+            ++sizes.at(static_cast<Index>(label));
+        }
+    });
     return sizes;
+}
+
+Index width_of(const registry::Output& rows) {
+    return std::visit(
+        []<class Held>(const Held& held) -> Index {
+            if constexpr (std::same_as<Held, double>) {
+                return 1;
+            } else {
+                return held.cols();
+            }
+        },
+        rows);
 }
 
 }  // namespace eckart::report

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/parallel.hpp"
 #include "registry/registry.hpp"
 
 // What every output shows of a model, found from its registry entry, and under the same names.
@@ -26,13 +27,18 @@ std::vector<std::string> row_result_names(const registry::Method& method, Index 
 
 std::vector<Index> cluster_sizes(const registry::Model& model, const Rows<Label>& labels);
 
-/// Calls use(matrix) with the result of row_operation().
+/// The columns of the result of row_operation().
+Index width_of(const registry::Output& rows);
+
+/// Calls use(first row, matrix) with that result, a few rows at a time.
 template <class Use>
-void with_matrix(const registry::Output& rows, Use&& use) {
+void for_slices(const registry::Output& rows, Use&& use) {
     std::visit(
         [&]<class Held>(const Held& held) {
             if constexpr (!std::same_as<Held, double>) {
-                use(held.matrix());
+                for_pieces({0, held.rows()}, 8 * grain_for(8 + held.cols()), [&](Range some) {
+                    use(some.begin, held.slice(some.begin, some.size()));
+                });
             }
         },
         rows);

@@ -104,8 +104,10 @@ std::string describe_parts(const Components& parts, const std::optional<registry
     // A part's mass is the sum of all that it adds to the approximation.
     Values mass = Values::Ones(parts.count());
     if (rows) {
-        with_matrix(*rows,
-                    [&](const auto& w) { mass = w.template cast<double>().colwise().sum(); });
+        mass.setZero();
+        for_slices(*rows, [&](Index /*first*/, const auto& w) {
+            mass += w.template cast<double>().colwise().sum().transpose();
+        });
     }
     for (Index c = 0; c < parts.count(); ++c) {
         mass[c] *= parts.row(c).sum();

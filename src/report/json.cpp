@@ -13,6 +13,12 @@ std::string line_of(const Json& json) {
     return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
+/// What stands between the brackets of an array or an object.
+std::string contents_of(const Json& json) {
+    const std::string line = line_of(json);
+    return line.substr(1, line.size() - 3);
+}
+
 Json json_of(const registry::OptionSpec& spec, const registry::Value& value) {
     return std::visit(
         [&]<class Held>(const Held& held) {
@@ -67,6 +73,7 @@ std::string fit_json(const Table& table, const registry::FitResult& fitted,
     if (const auto* labels = rows ? std::get_if<Rows<Label>>(&*rows) : nullptr) {
         json["cluster_sizes"] = cluster_sizes(fitted.model, *labels);
     }
+    json["memory"] = table.memory ? Json(*table.memory) : Json();
     json["solver"] = fitted.report.solver;
     json["converged"] = fitted.report.converged;
     json["warnings"] = table.warnings;
@@ -76,20 +83,38 @@ std::string fit_json(const Table& table, const registry::FitResult& fitted,
     return line_of(json);
 }
 
-std::string apply_json(const Table& table, const registry::Model& model,
-                       const registry::Output& rows) {
+void write_apply_json(const io::TextSink& sink, const Table& table, const registry::Model& model,
+                      const registry::Output& rows) {
     Json json = identity_of(model);
     json["n_samples"] = table.rows();
     json["warnings"] = table.warnings;
-    json["ids"] = table.row_ids.empty() ? Json() : Json(table.row_ids);
-    with_matrix(rows, [&](const auto& matrix) {
-        json["columns"] = row_result_names(model.method(), matrix.cols());
-        Json& values = json["rows"];
-        for (const auto& row : matrix.rowwise()) {
+    json["columns"] = row_result_names(model.method(), width_of(rows));
+    sink("{");
+    sink(contents_of(json));
+    // The two long lists are written as they are read.
+    const auto write_list = [&](const std::string& name, const auto& items_of) {
+        sink(",\"" + name + "\":[");
+        for_slices(rows, [&](Index first, const auto& some) {
+            sink(first > 0 ? "," : "");
+sink(contents_of(items_of(first, some)));
+        });
+        sink("]");
+    };
+    if (table.row_ids.empty()) {
+        sink(",\"ids\":null");
+    } else {
+        write_list("ids", [&](Index first, const auto& some) {
+            return Json(table.row_ids.slice(first, some.rows()));
+        });
+    }
+    write_list("rows", [](Index /*first*/, const auto& some) {
+        Json values;
+        for (const auto& row : some.rowwise()) {
             values.push_back(std::vector(row.data(), row.data() + row.size()));
         }
+        return values;
     });
-    return line_of(json);
+    sink("}\n");
 }
 
 std::string model_json(const registry::Model& model) { return line_of(summary_of(model)); }
@@ -121,6 +146,7 @@ std::string methods_json() {
         list.push_back({{"name", method.name},
                         {"command", method.command},
                         {"family", method.family},
+                        {"scales", method.scales},
                         {"summary", method.summary},
                         {"options", options}});
     }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "data/budget.hpp"
 #include "io/columns.hpp"
 #include "io/text.hpp"
 #include "report/findings.hpp"
@@ -28,6 +29,20 @@ std::string scalar_fields(const registry::Model& model) {
     return text;
 }
 
+struct ColumnSummary {
+    double least = std::numeric_limits<double>::quiet_NaN();
+    double greatest = least;
+    double sum = 0;
+    Index unusable = 0;
+
+    void add(double value) {
+        least = std::fmin(least, value);
+        greatest = std::fmax(greatest, value);
+        sum += value;
+        unusable += std::isfinite(value) ? 0 : 1;
+    }
+};
+
 }  // namespace
 
 std::string describe_input(const Table& table) {
@@ -43,7 +58,11 @@ std::string describe_input(const Table& table) {
         const std::string column =
             table.id_name.empty() ? "" : fmt::format(" in \"{}\"", io::excerpt(table.id_name));
         text += fmt::format("; row ids{} (\"{}\", ...) are carried, not fitted", column,
-                            io::excerpt(table.row_ids.front()));
+                            io::excerpt(table.row_ids.slice(0, 1).front()));
+    }
+    if (table.memory) {
+        text += fmt::format("\n  Streamed from disk within a memory budget of {}",
+                            size_text(static_cast<double>(*table.memory)));
     }
     return text + '\n';
 }
@@ -52,15 +71,19 @@ std::string describe_columns(const Table& table) {
     constexpr Index most_shown = 30;
     const Index shown = std::min(table.cols(), most_shown);
     std::vector<Cells> lines = {{"column", "name", "least", "mean", "greatest", ""}};
-    const Matrix<double> values = io::matrix_of_columns(table, io::all_columns(shown));
+    std::vector<ColumnSummary> columns(shown);
+    io::for_column_pieces(table, io::all_columns(shown), [&](const Matrix<double>& values) {
+        for (Index i = 0; i < values.size(); ++i) {
+            columns[i % shown].add(values(i));
+        }
+    });
     for (Index j = 0; j < shown; ++j) {
-        const Vector<double> column = values.col(j);
-        const Index unusable = table.rows() - column.array().isFinite().count();
+        const auto& [least, greatest, sum, unusable] = columns[j];
         lines.push_back({std::to_string(table.fields.empty() ? j + 1 : table.fields[j]),
                          table.feature_names.empty() ? "" : io::excerpt(table.feature_names[j]),
-                         fmt::format("{:.6g}", column.minCoeff<Eigen::PropagateNumbers>()),
-                         fmt::format("{:.6g}", column.mean()),
-                         fmt::format("{:.6g}", column.maxCoeff<Eigen::PropagateNumbers>()),
+                         fmt::format("{:.6g}", least),
+                         fmt::format("{:.6g}", sum / static_cast<double>(table.rows())),
+                         fmt::format("{:.6g}", greatest),
                          unusable > 0 ? fmt::format("{} NaN or infinite", unusable) : ""});
     }
     const Index hidden = table.cols() - shown;
@@ -89,12 +112,15 @@ std::string describe_model(const registry::Model& model) {
 }
 
 std::string describe_methods() {
-    std::vector<Cells> lines = {{"command", "class", "family", ""}};
+    std::vector<Cells> lines = {{"command", "class", "family", "scales", ""}};
     for (const registry::Method& method : registry::methods()) {
         lines.push_back({std::string(method.command), std::string(method.name),
-                         std::string(method.family), std::string(method.summary)});
+                         std::string(method.family), method.scales ? "yes" : "no",
+                         std::string(method.summary)});
     }
-    return aligned(lines, "<<<<") + "\nSee `eckart COMMAND --help` for a method's options.\n";
+    return aligned(lines, "<<<<<") +
+           "\nA method that scales takes data larger than memory: see --memory."
+           "\nSee `eckart COMMAND --help` for a method's options.\n";
 }
 
 }  // namespace eckart::report

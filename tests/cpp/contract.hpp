@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "data/row_spool.hpp"
 #include "registry/registry.hpp"
 
 namespace eckart::contract {
@@ -30,6 +31,8 @@ struct Layout {
     /// The rows at which it is cut into stacked parts.
     std::vector<Index> cuts = {};
     Vector<double> weights = {};
+    /// The budget in bytes within which it is streamed from a file, or zero.
+    Index memory = 0;
 };
 
 template <Real T>
@@ -59,7 +62,13 @@ Data<T> laid_out(const Matrix<double>& m, Layout layout) {
         parts.push_back(layout.is_sparse ? compressed(part) : dense(std::move(part)));
         first = last;
     }
-    const Data<T> x = stack(parts);
+    Data<T> x = stack(parts);
+    if (layout.memory > 0) {
+        RowSpool<T> file;
+        file.spill({layout.memory});
+        file.append(x);
+        x = file.finish();
+    }
     return layout.weights.size() == 0 ? x : weighted(x, layout.weights);
 }
 

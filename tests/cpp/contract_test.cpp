@@ -19,6 +19,9 @@ using registry::Value;
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+/// A few dozen of the suite's rows to a block.
+constexpr Index small_budget = 20'000;
+
 /// The order that sorts a matrix's rows by their sums.
 std::vector<Index> order_of(const Matrix<double>& m) {
     std::vector<Index> order(m.rows());
@@ -75,7 +78,8 @@ protected:
         const Model model = fit(data(rows)).model;
         Matrix<double> bad = rows;
         bad(200, 22) = entry;
-        for (const Layout& layout : {Layout{}, Layout{.is_sparse = true}, Layout{.cuts = {100}}}) {
+        for (const Layout& layout : {Layout{}, Layout{.is_sparse = true}, Layout{.cuts = {100}},
+                                     Layout{.memory = method.scales ? small_budget : 0}}) {
             const AnyData x = data(bad, layout);
             std::map<std::string_view, std::string> messages = {
                 {"fit", refusal<InvalidEntry>([&] { return fit(x); })}};
@@ -102,10 +106,27 @@ TEST_P(Contract, UnevenPartsEqualOneBlock) {
     expect_same_as_one_dense_block({.is_sparse = true, .cuts = {1, 3, 170}});
 }
 
+TEST_P(Contract, StreamedEqualsMemory) {
+    if (!method.scales) {
+        GTEST_SKIP() << "the method needs all rows at once";
+    }
+    const Vector<double> weights = Vector<double>::NullaryExpr(
+        rows.rows(), [](Index i) { return static_cast<double>(i < 100 ? 0 : i % 4); });
+    for (const bool is_sparse : {false, true}) {
+        Layout layout{.is_sparse = is_sparse, .memory = small_budget};
+        expect_same_as_one_dense_block(layout);
+        layout.weights = weights;
+        expect_same_fields(fit(data(rows, layout)).model,
+                           fit(data(rows, {.weights = weights})).model, tolerance(), true);
+    }
+}
+
 TEST_P(Contract, OneThreadEqualsManyBitForBit) {
     // Large enough to be cut into many pieces, and noisy enough for the order of sums to show.
     const Matrix<double> large = three_kinds(9001, 70);
-    for (const Layout& layout : {Layout{}, Layout{.is_sparse = true}}) {
+    const Index memory = method.scales ? 3'000'000 : 0;
+    for (const Layout& layout : {Layout{}, Layout{.is_sparse = true}, Layout{.memory = memory},
+                                 Layout{.is_sparse = true, .memory = memory}}) {
         const Model one = fit(data(large, layout), {.threads = 1}).model;
         EXPECT_TRUE(encode_model(fit(data(large, layout), {.threads = 3}).model) ==
                     encode_model(one));

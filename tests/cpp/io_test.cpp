@@ -86,21 +86,21 @@ TEST(Csv, YearsAboveDataAreNotGuessedAt) {
 TEST(Csv, IdsAreCarriedAndNotFitted) {
     for (const char* text : {"name,x\nu,1\nv,2\n", "u,1\nv,2\n", "\"x\"\n\"u\",1\n\"v\",2\n"}) {
         const Table table = read_text(text);
-        EXPECT_EQ(table.row_ids, (Names{"u", "v"})) << text;
+        EXPECT_EQ(table.row_ids.all(), (Names{"u", "v"})) << text;
         expect_values(table, Matrix<double>{{1}, {2}});
     }
     for (const std::string name : {"id", "", "user_id", "CustomerID", "Unnamed: 0"}) {
-        EXPECT_EQ(read_text(name + ",x\n007,1\n8,2\n").row_ids, (Names{"007", "8"})) << name;
+        EXPECT_EQ(read_text(name + ",x\n007,1\n8,2\n").row_ids.all(), (Names{"007", "8"})) << name;
     }
     EXPECT_EQ(read_text("acid,x\n7,1\n8,2\n").cols(), 2);
     EXPECT_EQ(read_text("id,x\n7,1\n8,2\n", {.id = ""}).cols(), 2);
-    EXPECT_EQ(read_text("x,who\n7,u\n8,v\n", {.id = "who"}).row_ids, (Names{"u", "v"}));
+    EXPECT_EQ(read_text("x,who\n7,u\n8,v\n", {.id = "who"}).row_ids.all(), (Names{"u", "v"}));
 }
 
 TEST(Csv, QuotedFieldsHoldCommasQuotesAndLineEnds) {
     const Table table = read_text("n,x\n\"a,\"\"b\"\"\nc\",1\n5\" disk,2\n");
-    EXPECT_EQ(table.row_ids, (Names{"a,\"b\"\nc", "5\" disk"}));
-    EXPECT_EQ(table.lines, (std::vector<Index>{2, 4}));
+    EXPECT_EQ(table.row_ids.all(), (Names{"a,\"b\"\nc", "5\" disk"}));
+    EXPECT_NE(table.locate(1, 0).find("line 4"), std::string::npos);
 }
 
 TEST(Csv, FaultsAreNamedWithTheirPlace) {
@@ -160,11 +160,12 @@ TEST(Csv, WhatIsWrittenReadsBackExactly) {
     }
     const Names names = {"a,b", "say \"c\"", " d"};
     std::string text;
-    io::write_csv<double>([&](std::string_view piece) { text += piece; }, "id", names, {},
-                          view(values));
+    const io::TextSink sink = [&](std::string_view piece) { text += piece; };
+    io::write_csv_header(sink, "id", names);
+    io::write_csv_rows<double>(sink, {}, view(values));
     const Table table = read_text(text);
     EXPECT_EQ(table.feature_names, names);
-    EXPECT_EQ(table.row_ids.back(), "49999");
+    EXPECT_EQ(table.row_ids.all().back(), "49999");
     expect_values(table, values);
 }
 

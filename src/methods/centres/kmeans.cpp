@@ -31,6 +31,15 @@ void check_cluster_count(const Data<T>& x, Index k) {
     }
 }
 
+/// Centres are held several times over, with their sums, and beside some rows for each.
+template <Real T>
+void check_room(const Data<T>& x, Index k) {
+    const double per_cluster = static_cast<double>(x.cols()) * (32 + 7 * sizeof(T)) +
+                               static_cast<double>(ceil_div(x.stored(), x.rows())) * 16 * sizeof(T);
+    x.executor().require(static_cast<double>(k + 4) * per_cluster,
+                         fmt::format("{} clusters of {} features", k, x.cols()));
+}
+
 /// The leading k - 1 principal components, or all that there are.
 template <Real T>
 Svd<T> leading_components(Source<T>& x, Index k, double tol, Seed seed) {
@@ -78,7 +87,7 @@ public:
     Run<T> run(Seed seed) {
         Clusters<T> clusters(x_, moments_);
         std::optional<Coresets<T>> coresets;
-        const auto sample = [&](Index size) {
+        const auto sample = [&](Index size, bool may_shelve = false) {
             if (x_.whole() && x_.rows() <= 3 * size) {
                 return x_;
             }
@@ -86,15 +95,16 @@ public:
                 coresets.emplace(clusters, moments_, k_, seed);
             }
             return Source<T>(
-                coresets->sample(std::max(std::min(size, x_.most_sample_rows()), 8 * k_)));
+                coresets->sample(may_shelve ? size : held_size(x_, size, k_), may_shelve));
         };
         Matrix<T> centres = start(sample, seed);
 
         // Most of the way is gone on samples, each several times the last, while rows are plenty.
         bool must_repair = options_.repair.value_or(is_guided_) && k_ > 1;
-        for (Index size = 4096 + 256 * k_;
-             is_guided_ && 3 * size < x_.rows() && size <= x_.most_sample_rows(); size *= 6) {
-            Source<T> some = sample(size);
+        const Index most = x_.executor().keep_sample() ? x_.rows() : x_.most_sample_rows();
+        for (Index size = 4096 + 256 * k_; is_guided_ && 3 * size < x_.rows() && size <= most;
+             size *= 6) {
+            Source<T> some = sample(size, true);
             Clusters<T> rough(some, moments_);
             rough.reset(std::move(centres));
             if (std::exchange(must_repair, false)) {
@@ -183,6 +193,7 @@ template <Real T>
 KMeansResult<T> fit(const Data<T>& x, const KMeansOptions& options, const Context& context) {
     validate_options(options);
     check_cluster_count(x, options.n_clusters);
+    check_room(x, options.n_clusters);
     const Scope scope(context);
     Report report;
     report.solver = "lloyd";

@@ -136,7 +136,7 @@ Matrix<T> plus_plus(const Block<T>& block, Index k, Seed seed) {
 template <Real T>
 Coresets<T>::Coresets(Clusters<T>& clusters, const Moments& moments, Index k, Seed seed)
     : x_(clusters.source()), seed_(seed), shares_(x_.template make_rows<double>(1)) {
-    const double rate = static_cast<double>(seeding_size(k) / 2) / moments.weight;
+    const double rate = static_cast<double>(held_size(x_, seeding_size(k) / 2, k)) / moments.weight;
     Source<T> plain(x_.run(SamplePass<T>{rate, ~seed, {}}).data(x_.cols(), x_.is_sparse()));
     clusters.reset(plus_plus(plain.whole().value(), k, ~seed));
     clusters.assign();
@@ -150,9 +150,18 @@ Coresets<T>::Coresets(Clusters<T>& clusters, const Moments& moments, Index k, Se
 }
 
 template <Real T>
-Data<T> Coresets<T>::sample(Index size) const {
-    return x_.run(SamplePass<T>{static_cast<double>(size), seed_, shares_})
-        .data(x_.cols(), x_.is_sparse());
+Data<T> Coresets<T>::sample(Index size, bool may_shelve) const {
+    const SamplePass<T> pass{static_cast<double>(size), seed_, shares_};
+    const auto shelf = may_shelve ? x_.executor().keep_sample() : nullptr;
+    if (!shelf || size <= x_.most_sample_rows()) {
+        return x_.run(pass).data(x_.cols(), x_.is_sparse());
+    }
+    x_.run_each(pass, [&](Drawn<T> drawn) {
+        if (!drawn.weights.empty()) {
+            shelf->append(std::move(drawn).data(x_.cols(), x_.is_sparse()));
+        }
+    });
+    return shelf->finish();
 }
 
 #define ECKART_INSTANTIATE(T)   \

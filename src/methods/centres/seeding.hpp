@@ -14,7 +14,7 @@ public:
     Coresets(Clusters<T>& clusters, const Moments& moments, Index k, Seed seed);
 
     /// About `size` rows. A smaller sample lies within a larger.
-    [[nodiscard]] Data<T> sample(Index size) const;
+    [[nodiscard]] Data<T> sample(Index size, bool may_shelve) const;
 
 private:
     Source<T>& x_;
@@ -25,6 +25,12 @@ private:
 
 /// The rows that are enough to seed k centres on.
 Index seeding_size(Index k);
+
+/// The size of a sample that must be in memory: `size`, or what there is room for.
+template <Real T>
+Index held_size(const Source<T>& x, Index size, Index k) {
+    return std::max(std::min(size, x.most_sample_rows()), 8 * k);
+}
 
 /// Greedy k-means++ on rows in memory: each centre is the best of a few drawn in proportion to
 /// weight times squared distance. Centres repeat if there are fewer than k different rows.

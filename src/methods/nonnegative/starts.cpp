@@ -139,6 +139,10 @@ Factors<T> start_factors(Source<T>& x, const Moments& moments, const NmfOptions&
     const bool is_custom = options.init == NmfInit::custom;
     const Index k = options.n_components.value_or(
         is_custom && options.initial_components ? options.initial_components->rows() : x.cols());
+    // H is held several times over, with its sums.
+    x.executor().require(static_cast<double>(x.cols() + 4 * k) * static_cast<double>(padded<T>(k)) *
+                             (16 + 8 * sizeof(T)),
+                         fmt::format("{} parts of {} features", k, x.cols()));
     const Seed seed = options.random_state;
     if (is_custom) {
         const Matrix<double>& h = checked(options.initial_components, "H", k, x.cols());

@@ -65,7 +65,7 @@ def test_a_bad_entry_is_placed_in_the_file(command, frame, method, value, cause)
 def test_other_bad_data(command, frame):
     assert "(-k) is 7" in command.error("pca", "data.csv", "-k", 7)
     assert "(-k) is 61" in command.error("kmeans", "data.csv", "-k", 61)
-    assert "absent.csv: cannot be read" in command.error("pca", "absent.csv")
+    assert "cannot read absent.csv" in command.error("pca", "absent.csv")
     assert "data.csv" in command.error("apply", "data.csv", "data.csv")
     frame.assign(w=-1).to_csv("w.csv")
     assert 'line 2, column 8 ("w"): the weight' in command.error("pca", "w.csv", "--weights", "w")
