@@ -2,18 +2,14 @@
 
 #include <nanobind/stl/string.h>
 
+#include "data/streamed.hpp"
+
 namespace eckart::python {
 namespace {
 
 using registry::Array;
 using registry::OptionSpec;
 using registry::Value;
-
-template <class Owned>
-nb::capsule capsule_of(Owned value) {
-    return {new Owned(std::move(value)),
-            [](void* owned) noexcept { delete static_cast<Owned*>(owned); }};
-}
 
 template <class V>
 bool take_if_held(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& from, Array& to) {
@@ -111,11 +107,13 @@ nb::object from_output(const registry::Output& output) {
             if constexpr (std::same_as<Held, double>) {
                 return nb::float_(held);
             } else {
-                Array array{held.store().gather().data(), {held.rows(), held.cols()}};
+                const auto file = map_rows(bytes_of(held));
+                auto* values = reinterpret_cast<decltype(held.store().window(0, 0))>(file.get());
+                Array array{file ? values : held.store().gather().data(), {held.rows(), held.cols()}};
                 if (std::same_as<Held, Rows<Label>> && held.cols() == 1) {
                     array.shape.pop_back();
                 }
-                return from_array(array, capsule_of(held));
+                return from_array(array, file ? capsule_of(file) : capsule_of(held));
             }
         },
         output);

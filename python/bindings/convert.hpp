@@ -14,6 +14,13 @@ namespace nb = nanobind;
 template <class V, class... Constraints>
 using Input = nb::ndarray<const V, nb::device::cpu, Constraints...>;
 
+/// An owner for arrays that view what the value holds.
+template <class Owned>
+nb::capsule capsule_of(Owned value) {
+    return {new Owned(std::move(value)),
+            [](void* owned) noexcept { delete static_cast<Owned*>(owned); }};
+}
+
 /// Takes None, bool, int, float, str or a contiguous float64 matrix. @throws InvalidOption
 registry::Value to_value(const registry::OptionSpec& spec, nb::handle object);
 
@@ -28,7 +35,7 @@ registry::Array to_array(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu
 /// A number, or a writable view that keeps `owner` alive.
 nb::object from_array(const registry::Array& array, nb::handle owner);
 
-/// A number, or an array that shares the rows. Labels have one dimension.
+/// A number, or an array that shares the rows, or maps their file. Labels have one dimension.
 nb::object from_output(const registry::Output& output);
 
 }  // namespace eckart::python

@@ -11,6 +11,7 @@
 #include "convert.hpp"
 #include "interpreter.hpp"
 #include "io/model_file.hpp"
+#include "scan.hpp"
 #include "table.hpp"
 
 namespace eckart::python {
@@ -175,6 +176,7 @@ NB_MODULE(_native, module) {
     nb::register_exception_translator(translate);
     module.attr("version") = ECKART_VERSION;
     bind_table(module);
+    bind_scan(module);
     bind_method(module);
     bind_model(module);
     bind_fit(module);

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 # Loaded now, so that threadpoolctl finds its OpenMP before any class is touched.
 from eckart import _native
+from eckart._scan import Scan as Scan
+from eckart._scan import scan as scan
 from eckart.generated import MODULES as _MODULES
 
 __version__ = _native.version
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 else:
     # The classes import scikit-learn, which takes over a second, so each waits until it is used.
     __getattr__ = _import_class
-    __all__ = ["load", *_MODULES]
+    __all__ = ["Scan", "load", "scan", *_MODULES]
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *_MODULES})

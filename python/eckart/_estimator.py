@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from eckart import _native
 from eckart._input import TableLike, as_matrix, as_table, feature_names, is_plain
 from eckart._options import is_random_source, plain_value
+from eckart._scan import Scan
 
 
 class Estimator(BaseEstimator):
@@ -138,6 +139,9 @@ class Estimator(BaseEstimator):
         """Return X as a matrix, having checked its columns against the fitted ones."""
         is_nameless = is_plain(X) and not hasattr(self, "feature_names_in_")
         if is_nameless and X.shape[1] == getattr(self, "n_features_in_", None):
+            return X
+        if isinstance(X, Scan):
+            X._check_names(self)
             return X
         if not hasattr(X, "columns"):
             # So that a wrong number of dimensions is reported as such.

@@ -12,8 +12,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 from eckart import _native
+from eckart._scan import Scan
 
-TableLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
+TableLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix | Scan
 
 _REALS = (np.dtype(np.float64), np.dtype(np.float32))
 _PLAIN_TYPES = (np.ndarray, sparse.csr_array, sparse.csr_matrix)
@@ -26,7 +27,7 @@ def is_plain(X: Any) -> bool:
 
 def as_matrix(X: Any, estimator: BaseEstimator) -> Any:
     """Return X as a float array or CSR matrix, sharing its memory where it is one already."""
-    if is_plain(X):
+    if is_plain(X) or isinstance(X, Scan):
         return X
     if np.ma.is_masked(X):
         raise ValueError("X has masked entries, which would be read as data; fill or drop them")
@@ -50,6 +51,8 @@ def feature_names(X: TableLike) -> NDArray[Any] | None:
     """Return the column names that scikit-learn would record."""
     if type(X) in _PLAIN_TYPES:
         return None
+    if isinstance(X, Scan):
+        return np.array(X.feature_names, dtype=object) if X.feature_names else None
     # Recorded on a bystander, so that a fit that then fails leaves its estimator as it was.
     bystander = BaseEstimator()
     validate_data(bystander, X, skip_check_array=True)
@@ -58,6 +61,9 @@ def feature_names(X: TableLike) -> NDArray[Any] | None:
 
 def as_table(matrix: Any, sample_weight: ArrayLike | None = None) -> _native.Table:
     """Return a view of what `as_matrix` gave."""
+    if isinstance(matrix, Scan):
+        weights = None if sample_weight is None else as_weights(sample_weight, matrix.shape[0])
+        return matrix._opened.table(weights)
     if isinstance(matrix, np.ndarray):
         table = _native.dense(matrix if matrix.flags.aligned else matrix.copy())
     else:

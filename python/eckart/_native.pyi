@@ -9,6 +9,30 @@ version: str
 class Table:
     def weighted(self, weights: NDArray[Any]) -> Table: ...
 
+class Reading:
+    def __init__(
+        self,
+        header: bool | None,
+        id: str | None,
+        encoding: str | None,
+        array: str | None,
+        columns: list[str],
+        zero_based: bool | None,
+        n_features: int | None,
+    ) -> None: ...
+
+class Scan:
+    shape: tuple[int, int]
+    is_float32: bool
+    is_sparse: bool
+    has_row_ids: bool
+    source: str
+    memory: int
+    feature_names: list[str]
+    warnings: list[str]
+    def row_ids(self, first: int, count: int, /) -> list[str]: ...
+    def table(self, weights: NDArray[Any] | None) -> Table: ...
+
 class Option:
     @property
     def name(self) -> str: ...
@@ -67,5 +91,7 @@ def dense(x: NDArray[Any]) -> Table: ...
 def csr(
     values: NDArray[Any], columns: NDArray[Any], offsets: NDArray[Any], rows: int, cols: int
 ) -> Table: ...
+def scan(paths: list[str], memory: str | None, reading: Reading) -> Scan: ...
+def map_scan(x: Table, function: Callable[..., Any], /) -> tuple[NDArray[Any], float]: ...
 def find_method(name: str, /) -> Method: ...
 def load(path: str | PathLike[str], /) -> Model: ...

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from eckart._estimator import Transformer
 from eckart._input import TableLike, as_table, as_weights
+from eckart._scan import Scan
 
 # Rows are centred in batches of this many entries, so that sparse X never becomes dense at once.
 _BATCH_ENTRIES = 1 << 20
@@ -34,8 +35,14 @@ class PCAExtras(Transformer):
 
         A singular model has a density only on its subspace, and rows outside that score -inf.
         """
-        axes, variances, noise = self._spectrum()
+        check_is_fitted(self)
+        if isinstance(X, Scan):
+            return self._score_scan(X, None)[0]
         matrix = self._new_rows(X)
+        return self._log_likelihoods(matrix, 0)
+
+    def _log_likelihoods(self, matrix: Any, _first_row: int) -> NDArray[Any]:
+        axes, variances, noise = self._spectrum()
         n_samples, n_features = matrix.shape
         constant = np.log(2 * np.pi * variances.astype(np.float64)).sum()
         if noise:
@@ -61,11 +68,20 @@ class PCAExtras(Transformer):
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return the mean log-likelihood of the rows."""
+        if isinstance(X, Scan):
+            return self._score_scan(X, sample_weight)[1]
         scores = self.score_samples(X).astype(np.float64)
         # C++ holds the rules for weights, and applies them to any table.
         as_table(scores[:, None], sample_weight)
         weights = as_weights(1 if sample_weight is None else sample_weight, len(scores))
         return float(np.average(scores[weights > 0], weights=weights[weights > 0]))
+
+    def _score_scan(self, X: Scan, sample_weight: ArrayLike | None) -> tuple[NDArray[Any], float]:
+        check_is_fitted(self)
+        if X.shape[1] != len(self.mean_):
+            raise ValueError(f"X has {X.shape[1]} features, but PCA is expecting {len(self.mean_)}")
+        table = as_table(self._new_rows(X), sample_weight)
+        return X._map(lambda rows: self._log_likelihoods(rows, 0), table)
 
     def _spectrum(self) -> tuple[NDArray[Any], NDArray[Any], float]:
         """Return the axes that have variance, those variances, and the variance across them."""
