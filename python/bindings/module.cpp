@@ -11,6 +11,7 @@
 #include "convert.hpp"
 #include "interpreter.hpp"
 #include "io/model_file.hpp"
+#include "remote.hpp"
 #include "scan.hpp"
 #include "table.hpp"
 
@@ -71,6 +72,7 @@ void bind_method(nb::module_& module) {
     nb::class_<Method>(module, "Method")
         .def_prop_ro("name", [](const Method& self) { return self.name; })
         .def_ro("size_option", &Method::size_option)
+        .def_ro("scales", &Method::scales)
         .def_ro("needs_nonnegative", &Method::needs_nonnegative)
         .def_prop_ro("options",
                      [](const Method& self) {
@@ -145,6 +147,9 @@ void bind_model(nb::module_& module) {
     });
 }
 
+/// Whether a row result becomes an attribute.
+bool is_kept(const registry::RowSpec& spec) { return spec.equals != "transform"; }
+
 void bind_fit(nb::module_& module) {
     nb::class_<FitResult>(module, "Fit")
         // A copy, so that the model does not keep the row results alive.
@@ -156,11 +161,21 @@ void bind_fit(nb::module_& module) {
                  nb::dict rows;
                  const auto& specs = self.model.method().row_results;
                  for (std::size_t i = 0; i < specs.size(); ++i) {
-                     if (specs[i].equals != "transform") {
+                     if (is_kept(specs[i])) {
                          rows[nb::cast(specs[i].name)] = from_output(self.rows[i]);
                      }
                  }
                  return rows;
+             })
+        .def("kept_operations",
+             [](const FitResult& self) {
+                 std::map<std::string_view, std::string_view> operations;
+                 for (const registry::RowSpec& spec : self.model.method().row_results) {
+                     if (is_kept(spec)) {
+                         operations.emplace(spec.name, spec.equals);
+                     }
+                 }
+                 return operations;
              })
         .def("apply", &apply_to<FitResult>);
 }
@@ -180,4 +195,5 @@ NB_MODULE(_native, module) {
     bind_method(module);
     bind_model(module);
     bind_fit(module);
+    bind_remote(module);
 }

@@ -4,6 +4,7 @@ import inspect
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from operator import attrgetter, is_
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -16,7 +17,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eckart import _native
-from eckart._input import TableLike, as_matrix, as_table, feature_names, is_plain
+from eckart._input import TableLike, as_matrix, as_table, feature_names, is_dask, is_plain
 from eckart._options import is_random_source, plain_value
 from eckart._scan import Scan
 
@@ -63,7 +64,13 @@ class Estimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_bound"}
+        # Results for each row that are on a cluster would not outlive it.
+        state = super().__getstate__().items()
+        return {
+            name: value
+            for name, value in state
+            if name != "_bound" and not (name.endswith("_") and is_dask(value))
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -90,16 +97,26 @@ class Estimator(BaseEstimator):
         self, operation: str | None, X: TableLike, sample_weight: ArrayLike | None, **arguments: Any
     ) -> Any:
         """Fit, and return what the operation gives for X. A failure changes no attribute."""
-        matrix = as_matrix(X, self)
-        names = feature_names(X)
-        table = as_table(matrix, sample_weight)
         options = self._plain(self._parameters() | arguments)
-        fit = self._run_fit(matrix, table, options)
-        result = None if operation is None else fit.apply(operation, table)
+        if is_dask(X):
+            if not self._method.scales:
+                raise ValueError(f"{self._method.name} needs X in memory; pass X.compute()")
+            names = feature_names(on_dask().header(X, 0))
+            self._method.check(options)
+            fit, result, kept_rows = on_dask().fit(
+                lambda table: self._run_fit(X, table, options), operation, X, sample_weight
+            )
+        else:
+            matrix = as_matrix(X, self)
+            names = feature_names(X)
+            table = as_table(matrix, sample_weight)
+            fit = self._run_fit(matrix, table, options)
+            result = None if operation is None else fit.apply(operation, table)
+            kept_rows = fit.kept_rows()
 
         self._bind(fit.model)
         self._seed = options.get("random_state", 0)
-        for name, rows in fit.kept_rows().items():
+        for name, rows in kept_rows.items():
             setattr(self, f"{name}_", rows)
         if names is not None:
             self.feature_names_in_ = names
@@ -143,6 +160,10 @@ class Estimator(BaseEstimator):
         if isinstance(X, Scan):
             X._check_names(self)
             return X
+        if is_dask(X):
+            header = on_dask().header(X, self.n_features_in_)
+            validate_data(self, header, reset=False, skip_check_array=True)
+            return X
         if not hasattr(X, "columns"):
             # So that a wrong number of dimensions is reported as such.
             X = as_matrix(X, self)
@@ -150,14 +171,24 @@ class Estimator(BaseEstimator):
         return as_matrix(X, self)
 
     def _apply(self, operation: str, X: TableLike, sample_weight: ArrayLike | None = None) -> Any:
+        if is_dask(X):
+            return on_dask().apply(
+                self._model(), operation, self._new_rows(X), self.n_features_in_, sample_weight
+            )
         return self._model().apply(operation, as_table(self._new_rows(X), sample_weight))
 
     def _apply_to_scores(self, operation: str, scores: TableLike) -> Any:
+        if is_dask(scores):
+            return on_dask().apply(self._model(), operation, scores, self._n_features_out)
         return self._model().apply(operation, as_table(as_matrix(scores, self)))
 
     def _evaluate(self, operation: str, X: TableLike, sample_weight: ArrayLike | None) -> Any:
-        table = as_table(as_matrix(X, self), sample_weight)
-        return self._method.evaluate(operation, table, self._plain(self._parameters()))
+        def run(table: _native.Table) -> Any:
+            return self._method.evaluate(operation, table, self._plain(self._parameters()))
+
+        if is_dask(X):
+            return on_dask().evaluate(run, X, sample_weight)
+        return run(as_table(as_matrix(X, self), sample_weight))
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -173,6 +204,11 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def on_dask() -> Any:
+    """Return the calls for Dask collections, which are imported when the first one comes."""
+    return import_module("eckart._dask.calls")
 
 
 def _print_progress(stage: str, step: int, loss: float) -> None:

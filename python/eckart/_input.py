@@ -25,6 +25,11 @@ def is_plain(X: Any) -> bool:
     return type(X) in _PLAIN_TYPES and X.dtype in _REALS and X.ndim == 2 and 0 not in X.shape
 
 
+def is_dask(X: Any) -> bool:
+    """Tell whether X is a Dask collection, without importing Dask."""
+    return type(X).__module__.startswith("dask.")
+
+
 def as_matrix(X: Any, estimator: BaseEstimator) -> Any:
     """Return X as a float array or CSR matrix, sharing its memory where it is one already."""
     if is_plain(X) or isinstance(X, Scan):

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <limits>
 
 #include "data/local.hpp"
+#include "data/validation.hpp"
 
 namespace eckart {
 namespace {
@@ -67,13 +67,6 @@ const std::vector<Block<T>>& blocks_of(const Data<T>& x) {
         throw InvalidInput("the table is not in memory; to join files, give scan() all of them");
     }
     return held->blocks();
-}
-
-void check_shape(Index rows, Index cols) {
-    if (rows < 1 || cols < 1) {
-        throw InvalidInput(fmt::format(
-            "X has {} rows and {} features; at least one of each is required", rows, cols));
-    }
 }
 
 template <class I, class Offset>
@@ -246,19 +239,8 @@ Data<T> csr(std::vector<T> values, std::vector<std::int32_t> columns,
 
 template <Real T>
 Data<T> weighted(const Data<T>& x, Vector<double> weights) {
-    if (weights.size() != x.rows()) {
-        throw InvalidInput(fmt::format("sample_weight has {} entries but X has {} rows",
-                                       weights.size(), x.rows()));
-    }
-    for (Index i = 0; i < weights.size(); ++i) {
-        if (!std::isfinite(weights[i]) || weights[i] < 0) {
-            throw InvalidInput(fmt::format(
-                "sample_weight[{}] is {}; weights must be finite and not negative", i, weights[i]));
-        }
-    }
-    if (weights.isZero(0)) {
-        throw InvalidInput("sample_weight is zero for every row; give some row a non-zero weight");
-    }
+    check_weight_count(weights.size(), x.rows());
+    check_any_weight(check_weight_values({weights.data(), weights.data() + weights.size()}, 0));
     if (auto kept = x.executor().with_weights(dense(weights.data(), weights.size(), 1))) {
         return *std::move(kept);
     }

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "data/row_spool.hpp"
+#include "local_workers.hpp"
 #include "registry/registry.hpp"
 
 namespace eckart::contract {
@@ -33,6 +34,8 @@ struct Layout {
     Vector<double> weights = {};
     /// The budget in bytes within which it is streamed from a file, or zero.
     Index memory = 0;
+    /// Whether the parts are behind the remote executor.
+    bool is_remote = false;
 };
 
 template <Real T>
@@ -61,6 +64,9 @@ Data<T> laid_out(const Matrix<double>& m, Layout layout) {
         Matrix<T> part = m.middleRows(first, last - first).cast<T>();
         parts.push_back(layout.is_sparse ? compressed(part) : dense(std::move(part)));
         first = last;
+    }
+    if (layout.is_remote) {
+        return behind_the_wire(parts, layout.weights);
     }
     Data<T> x = stack(parts);
     if (layout.memory > 0) {

@@ -79,7 +79,8 @@ protected:
         Matrix<double> bad = rows;
         bad(200, 22) = entry;
         for (const Layout& layout : {Layout{}, Layout{.is_sparse = true}, Layout{.cuts = {100}},
-                                     Layout{.memory = method.scales ? small_budget : 0}}) {
+                                     Layout{.memory = method.scales ? small_budget : 0},
+                                     Layout{.cuts = {100}, .is_remote = method.scales}}) {
             const AnyData x = data(bad, layout);
             std::map<std::string_view, std::string> messages = {
                 {"fit", refusal<InvalidEntry>([&] { return fit(x); })}};
@@ -106,14 +107,16 @@ TEST_P(Contract, UnevenPartsEqualOneBlock) {
     expect_same_as_one_dense_block({.is_sparse = true, .cuts = {1, 3, 170}});
 }
 
-TEST_P(Contract, StreamedEqualsMemory) {
+TEST_P(Contract, StreamedAndRemoteEqualMemory) {
     if (!method.scales) {
         GTEST_SKIP() << "the method needs all rows at once";
     }
     const Vector<double> weights = Vector<double>::NullaryExpr(
         rows.rows(), [](Index i) { return static_cast<double>(i < 100 ? 0 : i % 4); });
-    for (const bool is_sparse : {false, true}) {
-        Layout layout{.is_sparse = is_sparse, .memory = small_budget};
+    for (Layout layout :
+         {Layout{.memory = small_budget}, Layout{.is_sparse = true, .memory = small_budget},
+          Layout{.cuts = {1, 3, 170}, .is_remote = true},
+          Layout{.is_sparse = true, .cuts = {1, 3, 170}, .is_remote = true}}) {
         expect_same_as_one_dense_block(layout);
         layout.weights = weights;
         expect_same_fields(fit(data(rows, layout)).model,

@@ -1,5 +1,6 @@
 """The Gaussian that probabilistic PCA (Tipping and Bishop, 1999) attaches to a fitted PCA."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import assert_all_finite, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from eckart._estimator import Transformer
-from eckart._input import TableLike, as_table, as_weights
+from eckart._estimator import Transformer, on_dask
+from eckart._input import TableLike, as_table, as_weights, is_dask
 from eckart._scan import Scan
 
 # Rows are centred in batches of this many entries, so that sparse X never becomes dense at once.
@@ -39,7 +40,10 @@ class PCAExtras(Transformer):
         if isinstance(X, Scan):
             return self._score_scan(X, None)[0]
         matrix = self._new_rows(X)
-        return self._log_likelihoods(matrix, 0)
+        if not is_dask(X):
+            return self._log_likelihoods(matrix, 0)
+        lazy: NDArray[Any] = on_dask().map_rows(deepcopy(self)._log_likelihoods, X, len(self.mean_))
+        return lazy
 
     def _log_likelihoods(self, matrix: Any, _first_row: int) -> NDArray[Any]:
         axes, variances, noise = self._spectrum()
@@ -71,6 +75,8 @@ class PCAExtras(Transformer):
         if isinstance(X, Scan):
             return self._score_scan(X, sample_weight)[1]
         scores = self.score_samples(X).astype(np.float64)
+        if is_dask(X):
+            return float(on_dask().mean(scores, sample_weight))
         # C++ holds the rules for weights, and applies them to any table.
         as_table(scores[:, None], sample_weight)
         weights = as_weights(1 if sample_weight is None else sample_weight, len(scores))

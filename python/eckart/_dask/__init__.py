@@ -1,0 +1,1 @@
+"""Fits on Dask collections. It is imported only when one is passed."""
