@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <eckart/core.hpp>
 #include <filesystem>
 
@@ -8,11 +9,15 @@ namespace eckart {
 /// How the memory of a streamed fit is shared out.
 struct Budget {
     Index bytes = 0;
+    /// The row state that stays mapped between passes. Copies share the count.
+    std::shared_ptr<std::atomic<Index>> resident = std::make_shared<std::atomic<Index>>(0);
 
     /// For one block: its rows, their state, and what a pass makes for each.
     [[nodiscard]] Index for_block() const;
     /// For a sample of the rows, which is held twice while it is drawn.
     [[nodiscard]] Index for_sample() const;
+    /// For row state that stays mapped between passes.
+    [[nodiscard]] Index for_resident() const;
     /// For the model, and the sums of a pass.
     [[nodiscard]] Index for_model() const;
 

@@ -46,7 +46,7 @@ void RowSpool<T>::refer(const Extent& extent, Index cols) {
 }
 
 template <Real T>
-void RowSpool<T>::spill(Budget budget) {
+void RowSpool<T>::spill(const Budget& budget) {
     budget_ = budget;
     for (Spool* spool :
          {&spools_->values, &spools_->columns, &spools_->offsets, &spools_->weights}) {

@@ -17,7 +17,7 @@ public:
     void append(const Data<T>& rows) override;
     /// Adds dense rows that stay in their file. Only after spill().
     void refer(const Extent& extent, Index cols);
-    void spill(Budget budget);
+    void spill(const Budget& budget);
     /// Takes `shift` from the column of every sparse entry, and sets the width.
     void renumber_columns(std::int32_t shift, Index cols);
     /// What streamed data is to know of its origin.

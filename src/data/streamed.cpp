@@ -11,12 +11,22 @@
 namespace eckart {
 namespace {
 
+/// Row state in a temporary file. Mapping a page again to write it costs as much as a light pass,
+/// so the state stays mapped whole if the budget has room.
 class FileRows final : public RowBytes {
 public:
-    FileRows(Index rows, Index row_bytes)
-        : row_bytes_(row_bytes), size_(std::max<Index>(rows * row_bytes, 1)) {
+    FileRows(Index rows, Index row_bytes, Budget budget)
+        : row_bytes_(row_bytes),
+          size_(std::max<Index>(rows * row_bytes, 1)),
+          budget_(std::move(budget)) {
         file_->reserve(size_);
+        if ((*budget_.resident += size_) <= budget_.for_resident()) {
+            resident_.emplace(file_).show(0, size_);
+        } else {
+            *budget_.resident -= size_;
+        }
     }
+    ~FileRows() override { *budget_.resident -= resident_ ? size_ : 0; }
 
     std::byte* window(Index first, Index count) override {
         return window_->show(first * row_bytes_, count * row_bytes_);
@@ -26,15 +36,19 @@ public:
     }
 
     [[nodiscard]] Index row_bytes() const { return row_bytes_; }
-    [[nodiscard]] const std::shared_ptr<const File>& file() const { return file_; }
     [[nodiscard]] std::shared_ptr<std::byte> map_all() const { return file_->map(0, size_); }
-    /// The window belongs to the pass that is running.
-    void show_through(Window& window) { window_ = &window; }
+    /// Readies the state for a pass, whose windows close when it ends.
+    void join(std::list<Window>& windows) {
+        window_ = resident_ ? &*resident_ : &windows.emplace_back(file_);
+    }
+    void check() const { window_->check(); }
 
 private:
     std::shared_ptr<const File> file_ = std::make_shared<const File>();
     Index row_bytes_;
     Index size_;
+    Budget budget_;
+    std::optional<Window> resident_;
     Window* window_ = nullptr;
 };
 
@@ -69,14 +83,14 @@ private:
 template <Real T>
 class Sweep {
 public:
-    Sweep(const StoredRows& stored, Budget budget, const Job<T>& job)
+    Sweep(const StoredRows& stored, const Budget& budget, const Job<T>& job)
         : stored_(stored), budget_(budget), job_(job) {
         const wire::Parcel pass = job.pack ? job.pack() : wire::Parcel();
         for (const auto& bytes : pass.states) {
             auto& state = *states_.emplace_back(&dynamic_cast<FileRows&>(*bytes));
-            state.show_through(windows_.emplace_back(state.file()));
-            // A pass may copy its state.
-            row_bytes_ += 2 * state.row_bytes();
+            state.join(windows_);
+            // A pass may copy a short state.
+            row_bytes_ += state.row_bytes() + std::min<Index>(state.row_bytes(), 256);
         }
         // With sparse or wide rows, a pass holds the block's product with its parameters.
         if (stored.offsets || stored.cols > 64) {
@@ -164,10 +178,11 @@ private:
         prefetcher_.look_ahead(windows_);
         job_.absorb(block);
         std::ranges::for_each(windows_, &Window::check);
+        std::ranges::for_each(states_, &FileRows::check);
     }
 
     const StoredRows& stored_;
-    Budget budget_;
+    const Budget& budget_;
     const Job<T>& job_;
     /// What a row takes beside any sparse entries. It starts at what passes list for each row.
     Index row_bytes_ = 48;
@@ -183,7 +198,7 @@ private:
 template <Real T>
 class StreamedExecutor final : public detail::Executor<T> {
 public:
-    StreamedExecutor(StoredRows stored, Budget budget)
+    StreamedExecutor(StoredRows stored, const Budget& budget)
         : stored_(std::move(stored)), budget_(budget) {
         for (const Extent& extent : stored_.extents) {
             this->rows += extent.rows;
@@ -209,7 +224,7 @@ public:
     }
 
     [[nodiscard]] std::shared_ptr<RowBytes> keep_rows(Index bytes_per_row) const override {
-        return std::make_shared<FileRows>(this->rows, bytes_per_row);
+        return std::make_shared<FileRows>(this->rows, bytes_per_row, budget_);
     }
 
     [[nodiscard]] std::unique_ptr<Shelf<T>> keep_sample() const override {
@@ -245,7 +260,7 @@ private:
 }  // namespace
 
 template <Real T>
-Data<T> streamed(StoredRows stored, Budget budget) {
+Data<T> streamed(StoredRows stored, const Budget& budget) {
     return Data<T>(std::make_shared<StreamedExecutor<T>>(std::move(stored), budget));
 }
 
@@ -254,7 +269,7 @@ std::shared_ptr<std::byte> map_rows(const std::shared_ptr<RowBytes>& state) {
     return rows != nullptr ? rows->map_all() : nullptr;
 }
 
-template Data<float> streamed(StoredRows, Budget);
-template Data<double> streamed(StoredRows, Budget);
+template Data<float> streamed(StoredRows, const Budget&);
+template Data<double> streamed(StoredRows, const Budget&);
 
 }  // namespace eckart

@@ -33,7 +33,7 @@ struct StoredRows {
 };
 
 template <Real T>
-Data<T> streamed(StoredRows stored, Budget budget);
+Data<T> streamed(StoredRows stored, const Budget& budget);
 
 /// All of some streamed row state as one mapping, whose pages are read as they are used. Null for
 /// state that is kept elsewhere.

@@ -82,6 +82,14 @@ void lay_out(SearchPlan<T>& plan, const Source<T>& x, const std::vector<Label>& 
     }
 }
 
+/// Whether coded rows are worth keeping. On disk only a sample's are: it takes many steps and stays
+/// in the page cache, whereas all rows are quicker coded anew (benchmarks/streamed.py).
+template <Real T>
+bool keeps_codes(Source<T>& x) {
+    const auto bytes = static_cast<double>(x.stored() * sizeof(T));
+    return x.whole() || (x.executor().keep_sample() && bytes < 3 * x.executor().model_bytes);
+}
+
 template <Real T>
 struct EncodePass {
     static constexpr std::string_view name = "encode";
@@ -252,8 +260,7 @@ Tally Nearest<T>::assign(const Matrix<T>& centres, const std::vector<Label>& liv
         if (bounds_.cols() < 1 + plan_.groups()) {
             bounds_ = x_.template make_rows<float>(1 + plan_.groups());
         }
-        // Rows that are not in memory are quicker coded anew than read twice.
-        if (plan_.screen != before && plan_.is_coded() && x_.whole()) {
+        if (plan_.screen != before && plan_.is_coded() && keeps_codes(x_)) {
             codes_ = {};
             codes_ = x_.template make_rows<std::int32_t>(plan_.code_width());
             x_.run(EncodePass<T>{plan_, codes_});

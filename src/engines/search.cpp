@@ -391,6 +391,7 @@ void Search<T>::search_codes(Batch& batch) const {
     for (Index r = 0; r < batch.count; ++r) {
         const Index i = batch.row(r);
         if (state_.codes.rows == 0) {
+            block_.prefetch(batch.row(std::min(r + 1, batch.count - 1)));
             kernels::encode(block_.dense.slice({i, i + 1}), plan_.frame(), plan_.code(),
                             view(batch.codes).slice({r, r + 1}));
         }

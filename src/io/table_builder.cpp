@@ -91,7 +91,7 @@ struct TableBuilder::Origins {
 };
 
 TableBuilder::TableBuilder(Room room, Index files)
-    : room_(room),
+    : room_(std::move(room)),
       files_(files),
       ids_(std::make_shared<RowIds::Store>()),
       origins_(std::make_shared<Origins>()) {
