@@ -20,7 +20,7 @@ constexpr Index small_block = 24 * mebibyte;
 /// Beyond this a block gains nothing, and the wait for the first to be read grows.
 constexpr Index large_block = 256 * mebibyte;
 /// The part of the 100 MB above the budget that is the model's.
-constexpr Index free_model = 32 * mebibyte;
+constexpr Index free_model = 48 * mebibyte;
 
 [[noreturn]] void refuse(Index budget, double enough, std::string_view what) {
     throw InvalidInput(

@@ -35,7 +35,6 @@ bool has_krylov_room(Index size, Index count, Index block) {
     return krylov_capacity(count, block) + count <= size;
 }
 
-/// About the most memory that a route holds at once, apart from the data.
 template <Real T>
 double bytes_needed(const Source<T>& x, const SvdRequest& request, bool direct) {
     const Index block = block_width<T>(request);
@@ -299,6 +298,11 @@ bool is_direct(Source<T>& x, const SvdRequest& request) {
 }
 
 template <Real T>
+double svd_bytes(Source<T>& x, const SvdRequest& request) {
+    return bytes_needed(x, request, is_direct(x, request));
+}
+
+template <Real T>
 Svd<T> svd(Source<T>& x, const SvdRequest& request) {
     if (request.count == 0) {
         return {{}, Matrix<T>(0, x.cols()), moments(x), {}};
@@ -315,9 +319,10 @@ void check_component_count(const Source<T>& x, Index n_components) {
     }
 }
 
-#define ECKART_INSTANTIATE(T)                               \
-    template bool is_direct(Source<T>&, const SvdRequest&); \
-    template Svd<T> svd(Source<T>&, const SvdRequest&);     \
+#define ECKART_INSTANTIATE(T)                                 \
+    template bool is_direct(Source<T>&, const SvdRequest&);   \
+    template double svd_bytes(Source<T>&, const SvdRequest&); \
+    template Svd<T> svd(Source<T>&, const SvdRequest&);       \
     template void check_component_count(const Source<T>&, Index);
 ECKART_FOR_EACH_REAL(ECKART_INSTANTIATE)
 

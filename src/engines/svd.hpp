@@ -36,6 +36,10 @@ struct Svd {
 template <Real T>
 bool is_direct(Source<T>& x, const SvdRequest& request);
 
+/// About the most memory that svd() holds at once, apart from the data.
+template <Real T>
+double svd_bytes(Source<T>& x, const SvdRequest& request);
+
 /// The leading singular triples of the rows, each scaled by the root of its weight.
 ///
 /// All routes work on a Gram matrix, which resolves only the values near its largest. Those are

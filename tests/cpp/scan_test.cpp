@@ -133,7 +133,8 @@ TEST_F(Scan, FilesFormOneTable) {
     expect_refused({a, write("d.csv", "id,x,z\nv,1,2\n")}, "d.csv: a column is named \"z\" here");
     expect_refused({a, write("d.csv", "id,x\nv,1\n")}, "d.csv: there are 1 column here");
     expect_refused({a, write("d.csv", "id,x,y\nv,1,?\n")}, "d.csv: line 2, column 3");
-    const fs::path sparse = write("e.mtx", "%%MatrixMarket matrix coordinate real general\n1 2 0\n");
+    const fs::path sparse =
+        write("e.mtx", "%%MatrixMarket matrix coordinate real general\n1 2 0\n");
     expect_refused({write("d.csv", "1,2\n"), sparse}, "sparse float64 here but as dense");
 }
 
@@ -185,10 +186,10 @@ TEST_F(Scan, AFileCutShortInTheMiddleOfAPassIsAnError) {
 TEST_F(Scan, ARefusalNamesABudgetThatSuffices) {
     const fs::path path = write_npy(contract::three_kinds(300, 2000));
     const auto fit_within = [&](const std::string& memory) {
-        return fit(scan(path, {.memory = memory}).as<double>(), KMeansOptions{.n_clusters = 120});
+        return fit(scan(path, {.memory = memory}).as<double>(), KMeansOptions{.n_clusters = 140});
     };
     const std::string message = refusal<InvalidInput>([&] { fit_within("2M"); });
-    ASSERT_TRUE(mentions(message, "budget of 2M is too small for 120 clusters"));
+    ASSERT_TRUE(mentions(message, "budget of 2M is too small for 140 clusters"));
     const std::size_t size = message.find("at least ") + 9;
     EXPECT_EQ(fit_within(message.substr(size, message.find(' ', size) - size)).labels.rows(), 300);
 

@@ -143,6 +143,31 @@ def test_results_for_rows_map_a_file_that_has_no_name(tmp_path):
     assert not mapped()
 
 
+def test_a_file_that_must_come_from_disk_gives_the_same_bits():
+    scan = scanned(np.tile(X, (80, 1)), "4M")
+    cached = eckart.PCA(3).fit_transform(scan)
+    with Path("x.npy").open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    np.testing.assert_array_equal(eckart.PCA(3).fit_transform(scan), cached)
+
+
+def test_weights_and_results_keep_to_the_budget():
+    np.save("x.npy", np.tile(X[:, :3].astype(np.float32), (1500, 1)))
+    script = """if True:
+        import eckart, numpy as np
+        def size(key):
+            return 1024 * int(open("/proc/self/status").read().split(key)[1].split()[0])
+        scan = eckart.scan("x.npy", "5M")
+        kmeans, weights = eckart.KMeans(8), np.full(scan.shape[0], 2.0)
+        before = size("VmRSS:")
+        distances = kmeans.fit_transform(scan, sample_weight=weights)
+        assert distances.nbytes > 100e6 + scan.memory > size("VmHWM:") - before
+    """
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "python"), "OMP_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-c", script], check=True, env=environment)
+
+
 def test_text_is_parsed_once():
     # A pipe cannot be read again.
     os.mkfifo("pipe")

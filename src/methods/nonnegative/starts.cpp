@@ -139,9 +139,12 @@ Factors<T> start_factors(Source<T>& x, const Moments& moments, const NmfOptions&
     const bool is_custom = options.init == NmfInit::custom;
     const Index k = options.n_components.value_or(
         is_custom && options.initial_components ? options.initial_components->rows() : x.cols());
+    const bool has_svd = k <= std::min(x.rows(), x.cols());
+    const bool uses_svd = has_svd && !is_custom && options.init != NmfInit::random;
     // H is held several times over, with its sums.
-    x.executor().require(static_cast<double>(x.cols() + 4 * k) * static_cast<double>(padded<T>(k)) *
-                             (16 + 8 * sizeof(T)),
+    const double bytes = static_cast<double>(x.cols() + 4 * k) * static_cast<double>(padded<T>(k)) *
+                         (16 + 8 * sizeof(T));
+    x.executor().require(std::max(bytes, uses_svd ? svd_bytes(x, {.count = k}) : 0),
                          fmt::format("{} parts of {} features", k, x.cols()));
     const Seed seed = options.random_state;
     if (is_custom) {
@@ -152,7 +155,6 @@ Factors<T> start_factors(Source<T>& x, const Moments& moments, const NmfOptions&
         return factors;
     }
     const double scale = factor_scale(moments, k);
-    const bool has_svd = k <= std::min(x.rows(), x.cols());
     if (options.init == NmfInit::random || (!options.init && !has_svd)) {
         Factors<T> factors{k, x.template make_rows<T>(padded<T>(k)),
                            zeros<T>(x.cols(), padded<T>(k))};

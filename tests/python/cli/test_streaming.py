@@ -45,7 +45,11 @@ def peak_bytes(command, *arguments):
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
     )
     line = [sys.executable, "-c", script, *command.line(*arguments)]
-    done = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    # Threads that spin between blocks crawl on a busy machine.
+    environment = os.environ | {"OMP_WAIT_POLICY": "passive"}
+    done = subprocess.run(
+        line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True, env=environment
+    )
     return 1024 * int(done.stderr.split()[-1])
 
 
@@ -58,7 +62,10 @@ def test_peak_memory_keeps_to_the_budget(command, large, fit, name):
 
 def test_ids_weights_and_output_keep_to_the_budget(command, large):
     given = [large / "ids.csv", "--memory", BUDGET]
-    assert peak_bytes(command, "kmeans", *given, "--weights", "w", "-o", "out") < BUDGET + 100e6
+    assert (
+        peak_bytes(command, "kmeans", *given, "-k", 2, "--weights", "w", "-o", "out")
+        < BUDGET + 100e6
+    )
     Path("out/rows.csv").unlink()
     assert peak_bytes(command, "apply", "out/model.safetensors", *given, "--json") < BUDGET + 100e6
 
