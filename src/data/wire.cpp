@@ -3,11 +3,6 @@
 namespace eckart::wire {
 
 void Parcel::append(const void* data, std::size_t size) {
-    if (bytes.size() + size > bytes.capacity()) {
-        // With room to spare, the small fields after a large matrix do not move it.
-        bytes.reserve(2 * (bytes.size() + size));
-        prefer_huge_pages(bytes.data(), bytes.size() + size);
-    }
     bytes.append(static_cast<const char*>(data), size);
 }
 
@@ -15,7 +10,6 @@ void Reader::take(void* data, std::size_t size) {
     if (size > bytes.size()) {
         throw Error("a pass arrived cut short; all workers must run the same build of eckart");
     }
-    prefer_huge_pages(data, size);
     bytes.remove_prefix(bytes.copy(static_cast<char*>(data), size));
 }
 
