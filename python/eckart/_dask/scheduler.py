@@ -9,7 +9,7 @@ import dask
 import dask.threaded
 from dask.base import get_scheduler
 from dask.task_spec import Task
-from distributed import Client
+from distributed import Client, wait
 
 
 def unique(name: str) -> str:
@@ -58,4 +58,10 @@ class Scheduler:
         return futures
 
     def gather(self, handles: list[Any]) -> list[Any]:
-        return handles if self.client is None else list(self.client.gather(handles))
+        if self.client is None:
+            return handles
+        # A gather that Ctrl-C abandons would log a traceback for each future that it waits on.
+        if len(handles) > 1:
+            with self.client.as_current():
+                wait(handles)
+        return list(self.client.gather(handles))
