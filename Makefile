@@ -27,7 +27,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 CPP_FILES = $(shell find include src python tests examples -name '*.cpp' -o -name '*.hpp')
 
 .NOTPARALLEL:
-.PHONY: command demo configure build test test-packaging lint format bench clean
+.PHONY: command demo configure build test test-packaging lint format bench bench-dask clean
 
 command:
 	@tools/install-packages $(BUILD_PACKAGES)
@@ -90,6 +90,10 @@ format: $(VENV)/installed
 
 bench: build $(if $(filter .venv-peers,$(PEERS)),.venv-peers/installed)
 	PYTHONPATH=python $(VENV)/bin/python -m benchmarks --peer-python $(PEERS)/bin/python $(ARGS)
+
+# The workers need eckart and its peer at once, so this runs in the peers' environment.
+bench-dask: build $(if $(filter .venv-peers,$(PEERS)),.venv-peers/installed)
+	PYTHONPATH=python $(PEERS)/bin/python -m benchmarks.cluster $(ARGS)
 
 clean:
 	rm -rf build python/eckart/*.so

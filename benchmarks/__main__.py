@@ -21,8 +21,6 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def parse_arguments() -> argparse.Namespace:
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "eckart/benchmarks"
-    data = os.environ.get("ECKART_DATA", ROOT.parent / "shared/data")
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("workloads", nargs="*", help=f"patterns such as 'kmeans-*', from: {', '.join(WORKLOADS)}")
@@ -33,8 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
     add("--limit", type=float, help="seconds a run for a peer (default: set by the fastest peer)")
     add("--rows", type=int, help="use only this many rows, to check that everything runs")
-    add("--data", type=Path, default=Path(data), help="the data folder (or set ECKART_DATA)")
-    add("--cache", type=Path, default=cache, help="where prepared inputs and figures are kept")
+    datasets.add_folder_arguments(parser)
     add("--json", type=Path, help="where all figures go (default: results.json in the cache)")
     arguments = parser.parse_args()
     for pattern in arguments.workloads:

@@ -1,6 +1,8 @@
 """Prepares the inputs once, and keeps them in a cache folder."""
 
+import argparse
 import gzip
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -65,6 +67,14 @@ RECIPES: dict[str, Callable[[Path], Input]] = {
     "word2vec": lambda folder: np.load(folder / "word2vec_8k.npz")["X"],
     "letter": lambda folder: np.load(folder / "letter.npz")["X"].astype(np.float64),
 }
+
+
+def add_folder_arguments(parser: argparse.ArgumentParser) -> None:
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "eckart/benchmarks"
+    data = os.environ.get("ECKART_DATA", Path(__file__).resolve().parents[2] / "shared/data")
+    add = parser.add_argument
+    add("--data", type=Path, default=Path(data), help="the data folder (or set ECKART_DATA)")
+    add("--cache", type=Path, default=cache, help="where prepared inputs and figures are kept")
 
 
 def prepare(name: str, data_folder: Path, cache: Path) -> Path:
