@@ -38,7 +38,10 @@ def estimator_subspace(estimator: Any, run: Run, **settings: Any) -> Answer:
 
 
 def estimator_kmeans(estimator: Any, run: Run, **settings: Any) -> Answer:
-    settings |= run.stepped(init="random", n_init=1, max_iter=run.workload.steps, tol=0)
+    if run.workload.steps:
+        # One start for all that take it, so that their losses differ only by rounding.
+        rows = np.random.default_rng(run.seed).choice(run.x.shape[0], run.k, replace=False)
+        settings |= {"init": run.x[rows], "n_init": 1, "max_iter": run.workload.steps, "tol": 0}
     model = estimator(n_clusters=run.k, random_state=run.seed, **settings).fit(run.x)
     return Answer(model.cluster_centers_, model.labels_)
 

@@ -10,6 +10,8 @@ from benchmarks.workloads import Workload
 
 #: Two exact answers in float32 may differ in loss by this fraction.
 ROUNDING = 1e-7
+#: The same after some Lloyd steps from one start, where rounding has decided a few labels.
+STEPPED_ROUNDING = 1e-5
 
 
 @dataclass
@@ -49,7 +51,8 @@ class Contest:
 
     def qualifies(self, entry: Measurement) -> bool:
         excess = self.excess_loss(entry)
-        margin = ROUNDING if entry.contestant == OURS else TASKS[self.workload.task].peer_margin
+        rounding = STEPPED_ROUNDING if self.workload.steps else ROUNDING
+        margin = rounding if entry.contestant == OURS else TASKS[self.workload.task].peer_margin
         return excess is not None and excess <= margin
 
     def fastest_peer(self) -> Measurement | None:

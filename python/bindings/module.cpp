@@ -100,6 +100,14 @@ void bind_method(nb::module_& module) {
             },
             "x"_a, "options"_a, "on_progress"_a.none())
         .def(
+            "partial_fit",
+            [](const Method& self, const Model* so_far, const Table& x, const nb::dict& options) {
+                const registry::OptionValues values = to_options(self, options);
+                return unlocked(
+                    [&] { return registry::partial_fit(self, so_far, x.data, values); });
+            },
+            "so_far"_a.none(), "x"_a, "options"_a)
+        .def(
             "evaluate",
             [](const Method& self, std::string_view name, const Table& x, const nb::dict& options) {
                 const registry::OptionValues values = to_options(self, options);

@@ -113,7 +113,20 @@ class Estimator(BaseEstimator):
             fit = self._run_fit(matrix, table, options)
             result = None if operation is None else fit.apply(operation, table)
             kept_rows = fit.kept_rows()
+        self._keep(fit, options, names, kept_rows)
+        return result
 
+    def _partial_fit(self, X: TableLike, sample_weight: ArrayLike | None) -> None:
+        if is_dask(X):
+            raise ValueError("partial_fit takes a batch in memory; give a Dask collection to fit")
+        so_far = self._model() if hasattr(self, "n_features_in_") else None
+        matrix = self._new_rows(X) if so_far else as_matrix(X, self)
+        names = getattr(self, "feature_names_in_", None) if so_far else feature_names(X)
+        options = self._plain(self._parameters())
+        table = as_table(matrix, sample_weight)
+        self._keep(self._method.partial_fit(so_far, table, options), options, names, {})
+
+    def _keep(self, fit: _native.Fit, options: dict[str, Any], names: Any, kept_rows: dict[str, Any]) -> None:
         self._bind(fit.model)
         self._seed = options.get("random_state", 0)
         for name, rows in kept_rows.items():
@@ -125,7 +138,6 @@ class Estimator(BaseEstimator):
         category = self._warning_category if fit.converged else ConvergenceWarning
         for message in fit.warnings:
             warnings.warn(message, category, stacklevel=_levels_to_caller())
-        return result
 
     def _run_fit(self, matrix: Any, table: _native.Table, options: dict[str, Any]) -> _native.Fit:
         return self._method.fit(table, options, _print_progress if options.get("verbose") else None)
@@ -148,8 +160,9 @@ class Estimator(BaseEstimator):
         if is_random_source(parameters.get("random_state", 0)):
             parameters["random_state"] = getattr(self, "_seed", 0)
         fields = {name: np.asarray(getattr(self, f"{name}_"), order="C") for name in self._shapes}
-        reals = [array for array in fields.values() if array.ndim and array.dtype.kind == "f"]
-        is_float32 = bool(reals) and all(array.dtype == np.float32 for array in reals)
+        # Matrices have the model's precision; a running mean is float64 in any.
+        reals = [array for array in fields.values() if array.ndim == 2 and array.dtype.kind == "f"]
+        is_float32 = bool(reals) and reals[0].dtype == np.float32
         return self._method.model(is_float32, self._plain(parameters), fields)
 
     def _new_rows(self, X: Any) -> Any:

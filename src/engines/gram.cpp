@@ -52,7 +52,13 @@ private:
             Vector<Word> slab(slabs(nullptr, 0).slab_words());
             for_pieces(range, slab_rows<Word>, [&](Range rows) {
                 pack(rows, slab.data(), part.sums.data());
-                const auto packed = slabs(slab.data(), rows.size());
+                const auto address = [&](Index row) {
+                    return reinterpret_cast<const char*>(block_.dense.row(row));
+                };
+                kernels::Upcoming next{address(rows.end),
+                                       address(std::min(rows.end + slab_rows<Word>, range.end))};
+                auto packed = slabs(slab.data(), rows.size());
+                packed.upcoming = &next;
                 for (Index i = 0; i < packed.panels(); ++i) {
                     for (Index j = 0; j <= i; ++j) {
                         kernels::add_gram_panel(packed, i, j, view(part.products));

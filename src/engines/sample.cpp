@@ -64,6 +64,57 @@ struct ChooseRowsPass {
     }
 };
 
+/// Rows of a block, each with the weight that its copy is to have.
+using Picks = std::vector<std::pair<Index, double>>;
+
+template <Real T>
+Drawn<T> copy_rows(const Block<T>& block, const Picks& picks) {
+    Drawn<T> drawn;
+    if (!block.is_sparse()) {
+        drawn.values.reserve(picks.size() * block.cols);
+        prefer_huge_pages(drawn.values.data(), sizeof(T) * drawn.values.capacity());
+    }
+    for (const auto& [i, weight] : picks) {
+        drawn.weights.push_back(weight);
+        if (!block.is_sparse()) {
+            drawn.values.insert(drawn.values.end(), block.dense.row(i),
+                                block.dense.row(i) + block.cols);
+            continue;
+        }
+        const SparseView<T>& m = block.sparse;
+        drawn.values.insert(drawn.values.end(), m.values + m.offsets[i],
+                            m.values + m.offsets[i + 1]);
+        drawn.columns.insert(drawn.columns.end(), m.columns + m.offsets[i],
+                             m.columns + m.offsets[i + 1]);
+        drawn.lengths.push_back(m.offsets[i + 1] - m.offsets[i]);
+    }
+    return drawn;
+}
+
+template <Real T>
+struct FetchPass {
+    static constexpr std::string_view name = "fetch";
+    Range rows;
+
+    Drawn<T> operator()(const Block<T>& block) const {
+        Picks picks;
+        const Index end = std::min(rows.end - block.first_row, block.rows);
+        for (Index i = std::max<Index>(rows.begin - block.first_row, 0); i < end; ++i) {
+            picks.emplace_back(i, block.weight(i));
+        }
+        return copy_rows(block, picks);
+    }
+};
+
+template <Real T>
+std::optional<Source<T>> fetch(Source<T>& x, Range rows) {
+    Drawn<T> drawn = x.run(FetchPass<T>{rows});
+    if (std::ranges::max(drawn.weights) == 0) {
+        return std::nullopt;
+    }
+    return Source<T>(std::move(drawn).data(x.cols(), x.is_sparse()));
+}
+
 }  // namespace
 
 template <Real T>
@@ -91,7 +142,6 @@ Data<T> Drawn<T>::data(Index cols, bool is_sparse) && {
 
 template <Real T>
 Drawn<T> draw_rows(const Block<T>& block, Seed seed, const std::function<double(Index)>& chance) {
-    using Picks = std::vector<std::pair<Index, double>>;
     const auto pick = [&](Range rows) {
         Picks picks;
         for (Index i = rows.begin; i < rows.end; ++i) {
@@ -102,26 +152,7 @@ Drawn<T> draw_rows(const Block<T>& block, Seed seed, const std::function<double(
         return picks;
     };
     const Picks picks = reduce(block.rows, 4096, pick, append<Picks::value_type>);
-    Drawn<T> drawn;
-    if (!block.is_sparse()) {
-        drawn.values.reserve(picks.size() * block.cols);
-        prefer_huge_pages(drawn.values.data(), sizeof(T) * drawn.values.capacity());
-    }
-    for (const auto& [i, weight] : picks) {
-        drawn.weights.push_back(weight);
-        if (!block.is_sparse()) {
-            drawn.values.insert(drawn.values.end(), block.dense.row(i),
-                                block.dense.row(i) + block.cols);
-            continue;
-        }
-        const SparseView<T>& m = block.sparse;
-        drawn.values.insert(drawn.values.end(), m.values + m.offsets[i],
-                            m.values + m.offsets[i + 1]);
-        drawn.columns.insert(drawn.columns.end(), m.columns + m.offsets[i],
-                             m.columns + m.offsets[i + 1]);
-        drawn.lengths.push_back(m.offsets[i + 1] - m.offsets[i]);
-    }
-    return drawn;
+    return copy_rows(block, picks);
 }
 
 template <Real T>
@@ -134,8 +165,26 @@ Matrix<T> choose_rows(Source<T>& x, Index count, Seed seed) {
     return rows;
 }
 
+template <Real T>
+std::optional<Source<T>> Batches<T>::take(Index count) {
+    const Range rows{next_, next_ + count};
+    next_ = rows.end;
+    if (x_.whole()) {
+        return fetch(x_, rows);
+    }
+    if (rows.end > held_.end) {
+        const Index many = std::min(x_.most_sample_rows() / 2, x_.rows() - rows.begin);
+        held_ = {rows.begin, rows.begin + std::max(count, many)};
+        fetched_.reset();
+        fetched_ = fetch(x_, held_);
+    }
+    return fetched_ ? fetch(*fetched_, {rows.begin - held_.begin, rows.end - held_.begin})
+                    : std::nullopt;
+}
+
 #define ECKART_INSTANTIATE(T)                                                                \
     template struct Drawn<T>;                                                                \
+    template class Batches<T>;                                                               \
     template Drawn<T> draw_rows(const Block<T>&, Seed, const std::function<double(Index)>&); \
     template Matrix<T> choose_rows(Source<T>&, Index, Seed);
 ECKART_FOR_EACH_REAL(ECKART_INSTANTIATE)

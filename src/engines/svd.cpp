@@ -246,18 +246,8 @@ private:
 
     void set_axes(const CentredData<T>& data) {
         const Matrix<T> columns = by_rows_ ? right_vectors(data) : std::move(found_.vectors);
-        Matrix<T>& axes = result_.axes = transposed<T>(view(columns).left(request_.count));
-        parallel_for(axes.rows(), grain_for(axes.cols()), [&](Range rows) {
-            for (Index j = rows.begin; j < rows.end; ++j) {
-                // Entries that are equal but for rounding must not decide the sign: the first wins.
-                const T near_peak = axes.row(j).cwiseAbs().maxCoeff() * (1 - 16 * T{P::epsilon});
-                const T* peak = std::find_if(&axes(j, 0), &axes(j, 0) + axes.cols() - 1,
-                                             [&](T entry) { return std::abs(entry) >= near_peak; });
-                if (*peak < 0) {
-                    axes.row(j) *= -1;
-                }
-            }
-        });
+        result_.axes = transposed<T>(view(columns).left(request_.count));
+        orient(result_.axes);
     }
 
     Source<T>& x_;
@@ -311,6 +301,22 @@ Svd<T> svd(Source<T>& x, const SvdRequest& request) {
 }
 
 template <Real T>
+void orient(Matrix<T>& axes) {
+    parallel_for(axes.rows(), grain_for(axes.cols()), [&](Range rows) {
+        for (Index j = rows.begin; j < rows.end; ++j) {
+            // Entries that are equal but for rounding must not decide the sign: the first wins.
+            const T near_peak =
+                axes.row(j).cwiseAbs().maxCoeff() * (1 - 16 * std::numeric_limits<T>::epsilon());
+            const T* peak = std::find_if(&axes(j, 0), &axes(j, 0) + axes.cols() - 1,
+                                         [&](T entry) { return std::abs(entry) >= near_peak; });
+            if (*peak < 0) {
+                axes.row(j) *= -1;
+            }
+        }
+    });
+}
+
+template <Real T>
 void check_component_count(const Source<T>& x, Index n_components) {
     if (const Index most = std::min(x.rows(), x.cols()); n_components > most) {
         throw InvalidInput(fmt::format(
@@ -323,6 +329,7 @@ void check_component_count(const Source<T>& x, Index n_components) {
     template bool is_direct(Source<T>&, const SvdRequest&);   \
     template double svd_bytes(Source<T>&, const SvdRequest&); \
     template Svd<T> svd(Source<T>&, const SvdRequest&);       \
+    template void orient(Matrix<T>&);                         \
     template void check_component_count(const Source<T>&, Index);
 ECKART_FOR_EACH_REAL(ECKART_INSTANTIATE)
 

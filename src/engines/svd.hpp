@@ -48,6 +48,10 @@ double svd_bytes(Source<T>& x, const SvdRequest& request);
 template <Real T>
 Svd<T> svd(Source<T>& x, const SvdRequest& request);
 
+/// Gives each row the sign that makes its largest entry positive.
+template <Real T>
+void orient(Matrix<T>& axes);
+
 /// Throws InvalidInput if x has fewer than n_components singular values.
 template <Real T>
 void check_component_count(const Source<T>& x, Index n_components);

@@ -66,18 +66,25 @@ struct PanelReader {
 
 template <class T>
 void pack_reals(const SlabInput<T>& input, T* slab) {
+    const bool is_wide = input.rows.cols > 2 * panel_width<T>;
     constexpr int vectors = PanelReader<T>::vectors;
     for (Index first = 0; first < input.rows.cols; first += panel_width<T>) {
         const PanelReader<T> reader(input, first);
         Vec<T> sums[vectors];
         std::fill_n(sums, vectors, splat<T>(0));
+        // Tiles read no further than this into a last, narrow panel.
+        const Index used = round_up(reader.rows.cols, 8);
         for (Index i = 0; i < input.rows.rows; ++i) {
-            reader.prefetch(i, 1);
+            if (is_wide) {
+                reader.prefetch(i, 1);
+            }
             ECKART_UNROLL
             for (int v = 0; v < vectors; ++v) {
-                const auto value = reader.at(i, v);
-                sums[v] = hn::MulAdd(value, reader.root_weight(i), sums[v]);
-                store(value, slab + i * panel_width<T> + v * lanes<T>);
+                if (v * lanes<T> < used) {
+                    const auto value = reader.at(i, v);
+                    sums[v] = hn::MulAdd(value, reader.root_weight(i), sums[v]);
+                    store(value, slab + i * panel_width<T> + v * lanes<T>);
+                }
             }
         }
         reader.add_to(sums, input.sums + first);
@@ -202,6 +209,12 @@ HWY_INLINE void add_panel(Slabs<Word> slabs, Index i, Index j, View<double> gram
             const Word* left = slab + i * panel_words<Word> + r;
             for (Index c = 0; c < needed; c += 3 * lanes<T>) {
                 const Word* right = slab + j * panel_words<Word> + c;
+                if (Upcoming* ahead = slabs.upcoming; ahead != nullptr) {
+                    for (int line = 0; line < 80 && ahead->next < ahead->end;
+                         ++line, ahead->next += 64) {
+                        hwy::Prefetch(ahead->next);
+                    }
+                }
                 if (needed - c > 2 * lanes<T>) {
                     add_tile<Op, 3>(left, right, depth, sums + r * width + c);
                 } else if (needed - c > lanes<T>) {

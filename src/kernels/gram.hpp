@@ -39,12 +39,20 @@ void pack_slab(const SlabInput<T>& input, T* slab);
 /// drawn from `key`. That adds independent noise of 1.4e-4 of the column's spread to each entry.
 void pack_slab(const SlabInput<float>& input, Index key, Pair* slab);
 
+/// Memory that will be packed next. A share is fetched before each register tile, so that the
+/// waiting overlaps the arithmetic.
+struct Upcoming {
+    const char* next = nullptr;
+    const char* end = nullptr;
+};
+
 /// Consecutive slabs, of which all but the last are full.
 template <class Word>
 struct Slabs {
     const Word* words = nullptr;
     Index rows = 0;
     Index cols = 0;
+    Upcoming* upcoming = nullptr;
 
     [[nodiscard]] Index panels() const { return ceil_div(cols, panel_width<Word>); }
     [[nodiscard]] Index slab_words() const { return panels() * panel_words<Word>; }

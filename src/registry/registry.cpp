@@ -164,6 +164,20 @@ FitResult fit(const Method& method, const AnyData& x, const OptionValues& option
             std::move(result.report)};
 }
 
+FitResult partial_fit(const Method& method, const Model* so_far, const AnyData& x,
+                      const OptionValues& options, const Context& context) {
+    if (method.run_partial_fit == nullptr) {
+        throw InvalidOption(fmt::format("{} has no partial_fit", method.name));
+    }
+    const Precision precision = precision_in(x);
+    const Model start = so_far != nullptr
+                            ? Model(method, precision, options, so_far->fields())
+                            : Model(method, precision, unfitted(method, precision, options));
+    ErasedResult result = method.run_partial_fit(start.typed(), x, context);
+    return {Model(method, precision, std::move(result.model)), std::move(result.rows),
+            std::move(result.report)};
+}
+
 Output apply(const Model& model, std::string_view operation, const AnyData& x,
              const Context& context) {
     const auto run = required_operation(model.method(), operation).run;

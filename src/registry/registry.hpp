@@ -61,6 +61,9 @@ struct Method : Schema {
     /// Takes the options from a model struct in the precision of x.
     ErasedResult (*run_fit)(const void* model, const AnyData& x, const Context& context) = nullptr;
 
+    /// Continues from the model struct. Null if the method has no partial_fit.
+    decltype(run_fit) run_partial_fit = nullptr;
+
     /// Null if the method has none of that name.
     [[nodiscard]] const Operation* operation(std::string_view operation_name) const;
 };
@@ -123,6 +126,11 @@ struct FitResult {
 
 FitResult fit(const Method& method, const AnyData& x, const OptionValues& options,
               const Context& context = {});
+
+/// Takes more rows into a model under these options, or starts a stream if `so_far` is null.
+/// @throws InvalidOption if the method has no partial_fit.
+FitResult partial_fit(const Method& method, const Model* so_far, const AnyData& x,
+                      const OptionValues& options, const Context& context = {});
 
 /// Runs an operation in the precision of x, whatever that of the model.
 /// @throws InvalidOption if the method has no such operation.

@@ -65,8 +65,8 @@ TYPED_TEST(KMeans, PruningAndScreensChangeNoLabelAtAnyStep) {
                 clusters.lloyd("test", {.max_steps = 1});
                 ASSERT_EQ(count_mislabelled(m, clusters.centres(), clusters.labels().matrix()), 0)
                     << c.cols << " columns, step " << step;
-                EXPECT_LE(clusters.inertia(),
-                          std::exchange(inertia, clusters.inertia()) * (1 + 1e-6));
+                const double before = std::exchange(inertia, clusters.inertia());
+                EXPECT_LE(inertia, before * (1 + 1e-6));
             }
             EXPECT_EQ(nearest_centres(source, clusters.centres()).matrix(),
                       clusters.labels().matrix());

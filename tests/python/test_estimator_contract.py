@@ -34,9 +34,12 @@ INAPPLICABLE = {
     "NMF": dict.fromkeys(
         WEIGHTS_AS_REPEATS, "by default there are more parts than rows, so no answer is unique"
     ),
-    "PCA": dict.fromkeys(
-        WEIGHTS_AS_REPEATS, "by default there are as many components as rows, which repeats add to"
-    ),
+    **{
+        name: dict.fromkeys(
+            WEIGHTS_AS_REPEATS, "by default there is a component for each row, and repeats add rows"
+        )
+        for name in ("PCA", "IncrementalPCA")
+    },
 }
 
 
@@ -50,7 +53,7 @@ def test_check_estimator(estimator, check):
 
 
 @pytest.mark.parametrize("check", WEIGHTS_AS_REPEATS)
-@pytest.mark.parametrize(("name", "size"), [("PCA", 4), ("NMF", 1)])
+@pytest.mark.parametrize(("name", "size"), [("PCA", 4), ("IncrementalPCA", 4), ("NMF", 1)])
 def test_weights_act_as_repeats_where_the_answer_is_unique(name, size, check):
     getattr(estimator_checks, check)(name, make(name, size))
 

@@ -88,12 +88,13 @@ def method_function(method: Method) -> str:
         "python_options": braced([python_option_spec(o) for o in method.python_options]),
         "row_results": braced([literal([r.name, r.help, r.equals]) for r in method.row_results]),
         "operations": braced([operation_spec(method, o) for o in method.operations]),
-        "run_fit": erased(
-            method,
-            "auto result = eckart::fit(x, model.options, context);"
-            f"return erased_result(result, {{{rows}}});",
-        ),
     }
+    calls = {"run_fit": "fit(x, model.options, context)"}
+    if method.has_partial_fit:
+        calls["run_partial_fit"] = "partial_fit(model, x, context)"
+    for name, call in calls.items():
+        body = f"auto result = eckart::{call}; return erased_result(result, {{{rows}}});"
+        members[name] = erased(method, body)
     return f"""Method {method.stem}_method() {{
         Method method;
         static_cast<Schema&>(method) = schema_of(typeid({method.prefix}Options));

@@ -95,6 +95,7 @@ class Method:
     family: str
     scales: bool
     needs_nonnegative: bool
+    has_partial_fit: bool
     summary: str
     description: str
     options: list[Option]
@@ -243,7 +244,7 @@ def read_operations(source: str, prefix: str) -> list[Operation]:
     return [
         Operation(name, read_comment(comment, "throws").line, f"{prefix}Model" in takes, result)
         for comment, result, name, takes in re.findall(function, source)
-        if name != "fit"
+        if name not in ("fit", "partial_fit")
     ]
 
 
@@ -271,6 +272,7 @@ def read_method(path: Path, include: Path) -> Method:
         family=tags["family"],
         scales="scales" in tags,
         needs_nonnegative="nonnegative" in tags,
+        has_partial_fit=re.search(r"\spartial_fit\(const", source) is not None,
         summary=" ".join(summary.split()),
         description=description,
         options=[read_option(member, enums) for member in read_members(body)],

@@ -11,6 +11,7 @@ WIDTH = 100
 X_DOC = ("X : {array-like, sparse matrix} of shape (n_samples, n_features)", "Only read.")
 SCORES_DOC = ("X : array-like of shape (n_samples, n_components)", "Rows as transform gives them.")
 Y_DOC = ("y : ignored", "Present for pipelines.")
+CHECK_DOC = ("check_input : ignored", "The checks are part of the work, and cost nothing.")
 WEIGHT_DOC = (
     "sample_weight : array-like of shape (n_samples,), default=None",
     "How many times each row counts.",
@@ -141,6 +142,17 @@ def fit_functions(method: Method) -> list[str]:
     arguments = "X, sample_weight" + "".join(f", {o.name}={o.name}" for o in extra)
     body = f"self._fit(None, {arguments})\nreturn self"
     functions = [function(f"fit({parameters}) -> Self", "Fit the model.", entries, "self", body)]
+    if method.has_partial_fit:
+        signature = parameters.replace("sample_weight", "check_input: bool = True, sample_weight")
+        functions.append(
+            function(
+                f"partial_fit({signature}) -> Self",
+                "Take more rows into the model, or start one.",
+                [X_DOC, Y_DOC, CHECK_DOC, WEIGHT_DOC],
+                "self",
+                "self._partial_fit(X, sample_weight)\nreturn self",
+            )
+        )
     for operation in method.operations:
         if operation.name in ("transform", "predict"):
             kind, documented = result_of(operation)

@@ -32,6 +32,8 @@ def page(method: Method) -> str:
     options = [option_row(method, o) for o in method.options + method.python_options]
     fitted = [[f"`{name}`", kind, text] for name, _, kind, text in attributes(method)]
     operations = [[f"`{o.name}`", o.help] for o in method.operations]
+    if method.has_partial_fit:
+        operations.insert(0, ["`partial_fit`", "The model with more rows taken in."])
     blocks = [
         NOTICE,
         f"# {method.name}",

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <eckart/centres/kmeans.hpp>
+#include <eckart/linear/incremental_pca.hpp>
+#include <eckart/linear/oja_pca.hpp>
 #include <eckart/linear/pca.hpp>
 #include <eckart/linear/truncated_svd.hpp>
 #include <eckart/nonnegative/nmf.hpp>

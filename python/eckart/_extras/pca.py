@@ -1,4 +1,4 @@
-"""The Gaussian that probabilistic PCA (Tipping and Bishop, 1999) attaches to a fitted PCA."""
+"""The likelihood of rows under a fitted PCA."""
 
 from copy import deepcopy
 from typing import Any
@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import assert_all_finite, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from eckart._estimator import Transformer, on_dask
+from eckart._estimator import on_dask
+from eckart._extras.principal_gaussian import PrincipalGaussian
 from eckart._input import TableLike, as_table, as_weights, is_dask
 from eckart._scan import Scan
 
@@ -16,21 +17,7 @@ from eckart._scan import Scan
 _BATCH_ENTRIES = 1 << 20
 
 
-class PCAExtras(Transformer):
-    components_: NDArray[Any]
-    mean_: NDArray[Any]
-    explained_variance_: NDArray[Any]
-    noise_variance_: float
-
-    def get_covariance(self) -> NDArray[Any]:
-        """Return the model's covariance: each component's variance along it, and noise across."""
-        return _symmetric_matrix(*self._spectrum())
-
-    def get_precision(self) -> NDArray[Any]:
-        """Return the inverse of the model's covariance, or its pseudo-inverse if it is singular."""
-        axes, variances, noise = self._spectrum()
-        return _symmetric_matrix(axes, 1 / variances, noise and 1 / noise)
-
+class PCAExtras(PrincipalGaussian):
     def score_samples(self, X: TableLike) -> NDArray[Any]:
         """Return the log-likelihood of each row.
 
@@ -88,16 +75,3 @@ class PCAExtras(Transformer):
             raise ValueError(f"X has {X.shape[1]} features, but PCA is expecting {len(self.mean_)}")
         table = as_table(self._new_rows(X), sample_weight)
         return X._map(lambda rows: self._log_likelihoods(rows, 0), table)
-
-    def _spectrum(self) -> tuple[NDArray[Any], NDArray[Any], float]:
-        """Return the axes that have variance, those variances, and the variance across them."""
-        check_is_fitted(self)
-        variances = self.explained_variance_.clip(min=self.noise_variance_)
-        return self.components_[variances > 0], variances[variances > 0], self.noise_variance_
-
-
-def _symmetric_matrix(axes: NDArray[Any], along: NDArray[Any], across: float) -> NDArray[Any]:
-    """Return the matrix with these eigenvalues along orthonormal axes, and one across them."""
-    matrix: NDArray[Any] = (axes.T * (along - across)) @ axes
-    matrix[np.diag_indices_from(matrix)] += across
-    return matrix

@@ -3,6 +3,8 @@
 
 MODULES = {
     "KMeans": "eckart.generated.kmeans",
+    "IncrementalPCA": "eckart.generated.incremental_pca",
+    "OjaPCA": "eckart.generated.oja_pca",
     "PCA": "eckart.generated.pca",
     "TruncatedSVD": "eckart.generated.truncated_svd",
     "NMF": "eckart.generated.nmf",

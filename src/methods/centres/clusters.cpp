@@ -100,6 +100,13 @@ Clusters<T>::Clusters(Source<T>& x, const Moments& moments)
     : x_(x), nearest_(x, moments.mean, moments.scatter.sum() / moments.weight) {}
 
 template <Real T>
+Costs<T> Clusters<T>::costs(Notable notable, Seed seed, const Rows<double>& row_squares) {
+    Costs<T> found = costs_of(x_, centres_, labels(), notable, seed, row_squares);
+    estimate_ = measured_ = found.costs.sum();
+    return found;
+}
+
+template <Real T>
 void Clusters<T>::reset(Matrix<T> centres) {
     const Index k = centres.rows();
     // With as many centres as before the labels stand, and only the rows that change are summed.
@@ -114,6 +121,7 @@ void Clusters<T>::reset(Matrix<T> centres) {
     live_.resize(k);
     std::iota(live_.begin(), live_.end(), 0);
     is_off_.setOnes(k);
+    estimate_ = measured_ = 0;
     drift_.resize(0);
 }
 
@@ -279,9 +287,6 @@ bool Clusters<T>::refill_empty() {
 
 template <Real T>
 Outcome Clusters<T>::lloyd(std::string_view stage, const LloydStop& stop) {
-    // Each step's gain is counted off one measured inertia: a sum of squares would cancel.
-    double inertia = 0;
-    double measured = 0;
     // Where the centres rival the data in size, carrying them on costs more than it saves.
     const bool coasts = stop.momentum && 4 * centres_.size() < x_.stored();
     Matrix<T> last_means = coasts ? centres_ : Matrix<T>();
@@ -299,18 +304,19 @@ Outcome Clusters<T>::lloyd(std::string_view stage, const LloydStop& stop) {
         }
         const Update update = move_to_means(std::min(run / (run + 2), 0.9), last_means);
         if (refill_empty()) {
-            return Step{.loss = inertia};
+            return Step{.loss = estimate_};
         }
         is_settled = update.shift == 0 && run == 0;
         const double gain = std::max(update.gain, rise);
-        inertia -= coasts ? rise : gain;
+        // Gains are counted off a measured inertia, as a sum of squares would cancel.
+        estimate_ -= gain;
         if (stop.gain == 0 || is_settled) {
             return Step{update.shift, update.shift, stop.shift};
         }
-        if (!(inertia > measured / 2 && inertia < infinity)) {
-            inertia = measured = this->inertia();
+        if (estimate_ <= measured_ / 2) {
+            inertia();
         }
-        return Step{inertia, gain, stop.gain * inertia};
+        return Step{estimate_, gain, stop.gain * estimate_};
     });
     if (!is_settled) {
         assign();

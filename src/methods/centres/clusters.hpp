@@ -59,11 +59,9 @@ public:
     /// Lloyd's algorithm. Rows end up assigned to the centres as they are left.
     Outcome lloyd(std::string_view stage, const LloydStop& stop);
 
-    [[nodiscard]] Costs<T> costs(Notable notable = Notable::none, Seed seed = 0,
-                                 const Rows<double>& row_squares = {}) const {
-        return costs_of(x_, centres_, labels(), notable, seed, row_squares);
-    }
-    [[nodiscard]] double inertia() const { return costs().costs.sum(); }
+    Costs<T> costs(Notable notable = Notable::none, Seed seed = 0,
+                   const Rows<double>& row_squares = {});
+    double inertia() { return costs().costs.sum(); }
     /// By number, with stale rows for those that were removed.
     [[nodiscard]] const Matrix<T>& centres() const { return centres_; }
     [[nodiscard]] Matrix<T> live_centres() const { return centres_(live_, Eigen::all); }
@@ -100,6 +98,9 @@ private:
     Vector<std::uint8_t> is_off_;
     /// How far each centre has moved since rows were assigned; empty if the set has changed.
     Vector<double> drift_;
+    /// The inertia when it was last measured, and that less the gains since.
+    double measured_ = 0;
+    double estimate_ = 0;
 };
 
 }  // namespace eckart

@@ -109,6 +109,245 @@ Schema kmeans_schema() {
     return schema;
 }
 
+Schema incremental_pca_schema() {
+    Schema schema;
+    schema.name = "IncrementalPCA";
+    schema.options_type = &typeid(IncrementalPcaOptions);
+    schema.model = {
+        model_access<IncrementalPcaModel<float>>(),
+        model_access<IncrementalPcaModel<double>>(),
+    };
+    schema.options = {
+        option<&IncrementalPcaOptions::n_components>({
+            .name = "n_components",
+            .flag = "n-components",
+            .help = "Number of components, k. Unset keeps all that the first batch has.",
+            .unset = "None",
+            .integers = Interval{1, inf, true, false},
+        }),
+        option<&IncrementalPcaOptions::whiten>({
+            .name = "whiten",
+            .flag = "whiten",
+            .help = "Scale the scores to unit variance. Components without variance score zero.",
+            .takes_bool = true,
+        }),
+        option<&IncrementalPcaOptions::batch_size>({
+            .name = "batch_size",
+            .flag = "batch-size",
+            .help = "The rows that fit takes at a time. Unset takes all of them in passes, which "
+                    "is exact and copies none.",
+            .unset = "None",
+            .integers = Interval{1, inf, true, false},
+        }),
+    };
+    schema.fields = {
+        {
+            "components",
+            "Orthonormal axes by falling variance, each with its largest entry positive.",
+            {"n_components", "n_features"},
+            {
+                field_access<&IncrementalPcaModel<float>::components>(),
+                field_access<&IncrementalPcaModel<double>::components>(),
+            },
+        },
+        {
+            "mean",
+            "Mean of each feature.",
+            {"n_features"},
+            {
+                field_access<&IncrementalPcaModel<float>::mean>(),
+                field_access<&IncrementalPcaModel<double>::mean>(),
+            },
+        },
+        {
+            "var",
+            "Variance of each feature, over the total weight.",
+            {"n_features"},
+            {
+                field_access<&IncrementalPcaModel<float>::var>(),
+                field_access<&IncrementalPcaModel<double>::var>(),
+            },
+        },
+        {
+            "explained_variance",
+            "Variance along each axis.",
+            {"n_components"},
+            {
+                field_access<&IncrementalPcaModel<float>::explained_variance>(),
+                field_access<&IncrementalPcaModel<double>::explained_variance>(),
+            },
+        },
+        {
+            "explained_variance_ratio",
+            "Share of the total variance along each axis.",
+            {"n_components"},
+            {
+                field_access<&IncrementalPcaModel<float>::explained_variance_ratio>(),
+                field_access<&IncrementalPcaModel<double>::explained_variance_ratio>(),
+            },
+        },
+        {
+            "singular_values",
+            "Singular values of the centred data.",
+            {"n_components"},
+            {
+                field_access<&IncrementalPcaModel<float>::singular_values>(),
+                field_access<&IncrementalPcaModel<double>::singular_values>(),
+            },
+        },
+        {
+            "noise_variance",
+            "Mean variance of the components that the last batch left out.",
+            {},
+            {
+                field_access<&IncrementalPcaModel<float>::noise_variance>(),
+                field_access<&IncrementalPcaModel<double>::noise_variance>(),
+            },
+        },
+        {
+            "n_samples_seen",
+            "Rows so far that had any weight.",
+            {},
+            {
+                field_access<&IncrementalPcaModel<float>::n_samples_seen>(),
+                field_access<&IncrementalPcaModel<double>::n_samples_seen>(),
+            },
+        },
+        {
+            "total_weight",
+            "Their summed weight.",
+            {},
+            {
+                field_access<&IncrementalPcaModel<float>::total_weight>(),
+                field_access<&IncrementalPcaModel<double>::total_weight>(),
+            },
+        },
+        {
+            "batch_size",
+            "The rows that were taken at a time.",
+            {},
+            {
+                field_access<&IncrementalPcaModel<float>::batch_size>(),
+                field_access<&IncrementalPcaModel<double>::batch_size>(),
+            },
+        },
+    };
+    return schema;
+}
+
+Schema oja_pca_schema() {
+    Schema schema;
+    schema.name = "OjaPCA";
+    schema.options_type = &typeid(OjaPcaOptions);
+    schema.model = {
+        model_access<OjaPcaModel<float>>(),
+        model_access<OjaPcaModel<double>>(),
+    };
+    schema.options = {
+        option<&OjaPcaOptions::n_components>({
+            .name = "n_components",
+            .flag = "n-components",
+            .help = "Number of components, k.",
+            .integers = Interval{1, inf, true, false},
+        }),
+        option<&OjaPcaOptions::whiten>({
+            .name = "whiten",
+            .flag = "whiten",
+            .help = "Scale the scores to unit variance. Components without variance score zero.",
+            .takes_bool = true,
+        }),
+        option<&OjaPcaOptions::learning_rate>({
+            .name = "learning_rate",
+            .flag = "learning-rate",
+            .help = "The step is this over t and the component's variance. It must exceed half the "
+                    "ratio of that variance to its lead over the rest; more forgets faster and is "
+                    "noisier.",
+            .reals = Interval{0, inf, false, false},
+        }),
+        option<&OjaPcaOptions::batch_size>({
+            .name = "batch_size",
+            .flag = "batch-size",
+            .help = "The rows in one step. If set, fit applies the rule once through the rows. If "
+                    "not, steps grow with the stream, and fit finds the rule's limit exactly, as "
+                    "it can read rows again.",
+            .unset = "None",
+            .integers = Interval{1, inf, true, false},
+        }),
+        option<&OjaPcaOptions::random_state>({
+            .name = "random_state",
+            .flag = "random-state",
+            .help = "Seeds the first axes.",
+            .is_seed = true,
+        }),
+    };
+    schema.fields = {
+        {
+            "components",
+            "Orthonormal axes by falling variance, each with its largest entry positive.",
+            {"n_components", "n_features"},
+            {
+                field_access<&OjaPcaModel<float>::components>(),
+                field_access<&OjaPcaModel<double>::components>(),
+            },
+        },
+        {
+            "mean",
+            "Mean of each feature.",
+            {"n_features"},
+            {
+                field_access<&OjaPcaModel<float>::mean>(),
+                field_access<&OjaPcaModel<double>::mean>(),
+            },
+        },
+        {
+            "var",
+            "Variance of each feature, over the total weight.",
+            {"n_features"},
+            {
+                field_access<&OjaPcaModel<float>::var>(),
+                field_access<&OjaPcaModel<double>::var>(),
+            },
+        },
+        {
+            "explained_variance",
+            "Variance along each axis, as a running estimate.",
+            {"n_components"},
+            {
+                field_access<&OjaPcaModel<float>::explained_variance>(),
+                field_access<&OjaPcaModel<double>::explained_variance>(),
+            },
+        },
+        {
+            "explained_variance_ratio",
+            "Share of the total variance along each axis.",
+            {"n_components"},
+            {
+                field_access<&OjaPcaModel<float>::explained_variance_ratio>(),
+                field_access<&OjaPcaModel<double>::explained_variance_ratio>(),
+            },
+        },
+        {
+            "n_samples_seen",
+            "Rows so far that had any weight.",
+            {},
+            {
+                field_access<&OjaPcaModel<float>::n_samples_seen>(),
+                field_access<&OjaPcaModel<double>::n_samples_seen>(),
+            },
+        },
+        {
+            "total_weight",
+            "Their summed weight.",
+            {},
+            {
+                field_access<&OjaPcaModel<float>::total_weight>(),
+                field_access<&OjaPcaModel<double>::total_weight>(),
+            },
+        },
+    };
+    return schema;
+}
+
 Schema pca_schema() {
     Schema schema;
     schema.name = "PCA";
@@ -463,10 +702,8 @@ Schema nmf_schema() {
 
 const std::vector<Schema>& schemas() {
     static const std::vector<Schema> all = {
-        kmeans_schema(),
-        pca_schema(),
-        truncated_svd_schema(),
-        nmf_schema(),
+        kmeans_schema(), incremental_pca_schema(), oja_pca_schema(),
+        pca_schema(),    truncated_svd_schema(),   nmf_schema(),
     };
     return all;
 }

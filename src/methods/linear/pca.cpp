@@ -1,13 +1,7 @@
-#include <fmt/core.h>
-
 #include <eckart/linear/pca.hpp>
 
-#include "engines/block_products.hpp"
-#include "engines/checks.hpp"
-#include "engines/operators.hpp"
-#include "engines/svd.hpp"
+#include "methods/linear/principal.hpp"
 #include "methods/linear/rank.hpp"
-#include "methods/validate.hpp"
 
 namespace eckart {
 namespace {
@@ -94,51 +88,32 @@ PcaResult<T> fit(const Data<T>& x, const PcaOptions& options, const Context& con
     }
 
     const Index k = found.squares.size();
-    const double freedom = found.moments.degrees_of_freedom();
-    const double total = found.moments.scatter.sum();
-    const Index left_out = std::min(x.rows(), x.cols()) - k;
-    const double residual = found.rank() < k ? 0 : std::max(total - found.squares.sum(), 0.0);
     if (found.rank() < k && (options.whiten || options.n_components)) {
         found.report.warnings.push_back(
             fmt::format("X varies in only {} directions; the last {} components have no variance",
                         found.rank(), k - found.rank()));
     }
-    PcaModel<T> model{
-        .options = options,
-        .components = std::move(found.axes),
-        .mean = found.moments.mean.template cast<T>(),
-        .explained_variance = (found.squares / freedom).template cast<T>(),
-        .explained_variance_ratio = (found.squares / (total > 0 ? total : 1)).template cast<T>(),
-        .singular_values = found.squares.cwiseSqrt().template cast<T>(),
-        .noise_variance = left_out > 0 ? residual / freedom / static_cast<double>(left_out) : 0,
-        .n_samples = x.rows()};
+    PcaModel<T> model;
+    model.options = options;
+    model.mean = found.moments.mean.template cast<T>();
+    set_variances(model, found.squares, found.moments);
+    model.singular_values = found.squares.cwiseSqrt().template cast<T>();
+    model.noise_variance =
+        noise_variance(found, found.moments.scatter.sum(), std::min(x.rows(), x.cols()),
+                       found.moments.degrees_of_freedom());
+    model.n_samples = x.rows();
+    model.components = std::move(found.axes);
     return {std::move(model), std::move(found.report)};
 }
 
 template <Real T>
 Rows<T> transform(const PcaModel<T>& model, const Data<T>& x, const Context& context) {
-    validate_model(model);
-    check_columns("X", x.cols(), model.components.cols());
-    const Scope scope(context);
-    const Vector<T>& variances = model.explained_variance;
-    const double least = variances.size() > 0 ? variances.minCoeff() : 0;
-    Source<T> source(x);
-    if (!model.options.whiten) {
-        return project(source, model.components, model.mean, 100 * least);
-    }
-    const Vector<T> scales = (variances.array() > 0).select(variances.array().rsqrt(), 0);
-    return project<T>(source, scales.asDiagonal() * model.components, model.mean, 100 * least);
+    return principal_scores(model, x, context);
 }
 
 template <Real T>
 Rows<T> inverse_transform(const PcaModel<T>& model, const Data<T>& scores, const Context& context) {
-    validate_model(model);
-    const Scope scope(context);
-    if (!model.options.whiten) {
-        return reconstruct(scores, model.components, model.mean);
-    }
-    return reconstruct<T>(
-        scores, model.explained_variance.cwiseSqrt().asDiagonal() * model.components, model.mean);
+    return principal_rows(model, scores, context);
 }
 
 #define ECKART_INSTANTIATE(T)                                                       \

@@ -88,6 +88,117 @@ Method kmeans_method() {
     return method;
 }
 
+Method incremental_pca_method() {
+    Method method;
+    static_cast<Schema&>(method) = schema_of(typeid(IncrementalPcaOptions));
+    method.command = "incremental-pca";
+    method.kebab_name = "incremental-pca";
+    method.family = "linear";
+    method.summary =
+        "Principal components of rows that arrive in batches and are never seen again.";
+    method.description =
+        "Each batch of b rows is decomposed together with the k components so far, at a cost "
+        "of\nO((b + k) d min(b + k, d)), and is made dense for that. What falls outside the k "
+        "components is\nforgotten, so the result is exact only if k is at least the rank of the "
+        "data.\n\n    IncrementalPcaModel<double> model{{.n_components = 10}};\n    model = "
+        "partial_fit(model, dense(batch)).model;  // for each batch\n\nRoss, Lim, Lin and Yang "
+        "(2008).";
+    method.size_option = "n_components";
+    method.scales = true;
+    method.needs_nonnegative = false;
+    method.python_options = {
+        {
+            .name = "copy",
+            .flag = "copy",
+            .help = "No effect: X is only ever read.",
+            .default_value = true,
+            .takes_bool = true,
+        },
+    };
+    method.row_results = {};
+    method.operations = {
+        {
+            "transform",
+            "Scores: the centred rows projected on the components. Threads may share the model.",
+            true,
+            erased<IncrementalPcaModel>(
+                [](const auto& model, const auto& x, const Context& context) {
+                    return Output(eckart::transform(model, x, context));
+                }),
+        },
+        {
+            "inverse_transform",
+            "The rows that have these scores.",
+            true,
+            erased<IncrementalPcaModel>(
+                [](const auto& model, const auto& x, const Context& context) {
+                    return Output(eckart::inverse_transform(model, x, context));
+                }),
+        },
+    };
+    method.run_fit =
+        erased<IncrementalPcaModel>([](const auto& model, const auto& x, const Context& context) {
+            auto result = eckart::fit(x, model.options, context);
+            return erased_result(result, {});
+        });
+    method.run_partial_fit =
+        erased<IncrementalPcaModel>([](const auto& model, const auto& x, const Context& context) {
+            auto result = eckart::partial_fit(model, x, context);
+            return erased_result(result, {});
+        });
+    return method;
+}
+
+Method oja_pca_method() {
+    Method method;
+    static_cast<Schema&>(method) = schema_of(typeid(OjaPcaOptions));
+    method.command = "oja-pca";
+    method.kebab_name = "oja-pca";
+    method.family = "linear";
+    method.summary =
+        "Principal components of a stream by Oja's rule, from as little as one row at a time.";
+    method.description =
+        "Each few rows turn the axes towards themselves, by a step that shrinks as 1 / t. A row "
+        "costs\nO(nnz k) and a step O(d k^2), and sparse rows stay sparse. The error in angle "
+        "falls as\n1 / sqrt(t) if the rows come in random order.\n\n    OjaPcaModel<double> "
+        "model{{.n_components = 10}};\n    model = partial_fit(model, dense(rows)).model;  // as "
+        "rows arrive\n\nOja (1982); Krasulina (1969).";
+    method.size_option = "n_components";
+    method.scales = true;
+    method.needs_nonnegative = false;
+    method.python_options = {};
+    method.row_results = {};
+    method.operations = {
+        {
+            "transform",
+            "Scores: the centred rows projected on the components. Threads may share the model.",
+            true,
+            erased<OjaPcaModel>([](const auto& model, const auto& x, const Context& context) {
+                return Output(eckart::transform(model, x, context));
+            }),
+        },
+        {
+            "inverse_transform",
+            "The rows that have these scores.",
+            true,
+            erased<OjaPcaModel>([](const auto& model, const auto& x, const Context& context) {
+                return Output(eckart::inverse_transform(model, x, context));
+            }),
+        },
+    };
+    method.run_fit =
+        erased<OjaPcaModel>([](const auto& model, const auto& x, const Context& context) {
+            auto result = eckart::fit(x, model.options, context);
+            return erased_result(result, {});
+        });
+    method.run_partial_fit =
+        erased<OjaPcaModel>([](const auto& model, const auto& x, const Context& context) {
+            auto result = eckart::partial_fit(model, x, context);
+            return erased_result(result, {});
+        });
+    return method;
+}
+
 Method pca_method() {
     Method method;
     static_cast<Schema&>(method) = schema_of(typeid(PcaOptions));
@@ -266,10 +377,8 @@ Method nmf_method() {
 
 const std::vector<Method>& methods() {
     static const std::vector<Method> all = {
-        kmeans_method(),
-        pca_method(),
-        truncated_svd_method(),
-        nmf_method(),
+        kmeans_method(), incremental_pca_method(), oja_pca_method(),
+        pca_method(),    truncated_svd_method(),   nmf_method(),
     };
     return all;
 }
