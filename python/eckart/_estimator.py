@@ -126,7 +126,9 @@ class Estimator(BaseEstimator):
         table = as_table(matrix, sample_weight)
         self._keep(self._method.partial_fit(so_far, table, options), options, names, {})
 
-    def _keep(self, fit: _native.Fit, options: dict[str, Any], names: Any, kept_rows: dict[str, Any]) -> None:
+    def _keep(
+        self, fit: _native.Fit, options: dict[str, Any], names: Any, kept_rows: dict[str, Any]
+    ) -> None:
         self._bind(fit.model)
         self._seed = options.get("random_state", 0)
         for name, rows in kept_rows.items():

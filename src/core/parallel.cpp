@@ -8,6 +8,7 @@
 #include <chrono>
 #include <exception>
 #include <mutex>
+#include <thread>
 
 namespace eckart {
 namespace {
@@ -117,7 +118,8 @@ void parallel_for(Index count, Index grain, const std::function<void(Range)>& bo
         return;
     }
     Team team;
-#pragma omp parallel for schedule(guided) num_threads(threads)
+    const Index run = std::max<Index>(1, pieces / (Index{32} * threads));
+#pragma omp parallel for schedule(dynamic, run) num_threads(threads)
     for (Index piece = 0; piece < pieces; ++piece) {
         if (!team.failed()) {
             team.attempt([&] { body({piece * grain, std::min(count, (piece + 1) * grain)}); });
@@ -137,12 +139,25 @@ void detail::ordered_for(Index pieces, const std::function<void(Index)>& map,
         return;
     }
     Team team;
-#pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
-    for (Index piece = 0; piece < pieces; ++piece) {
-        team.attempt([&] { map(piece); });
-#pragma omp ordered
-        team.attempt([&] { merge(piece); });
-    }
+    // Whoever completes the next piece in order merges it, so no thread waits on a slower one
+    // until it is a few pieces ahead.
+    std::mutex merging;
+    std::vector<bool> is_mapped(pieces);
+    std::atomic<Index> merged = 0;
+    std::atomic<Index> next = 0;
+#pragma omp parallel num_threads(threads)
+    team.attempt([&] {
+        for (Index piece = next++; piece < pieces; piece = next++) {
+            for (poll_cancellation(); piece >= merged + Index{3} * threads; poll_cancellation()) {
+                std::this_thread::yield();
+            }
+            map(piece);
+            const std::scoped_lock lock(merging);
+            for (is_mapped[piece] = true; merged < pieces && is_mapped[merged]; ++merged) {
+                merge(merged);
+            }
+        }
+    });
     team.rethrow();
 }
 

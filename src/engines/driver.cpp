@@ -40,13 +40,13 @@ void record(Report& report, const Outcome& outcome, std::string_view option) {
 }
 
 Step LossWindow::step(double loss, double tol, double noise) {
-    constexpr std::size_t width = 10;
+    constexpr std::size_t width = 5;
     best_.push_back(best_.empty() ? loss : std::min(loss, best_.back()));
     if (best_.size() <= width || tol == 0) {
         return {.loss = loss};
     }
     // A loss that has bounced above its best has not settled either.
-    const double fall = (best_.front() - best_.back()) + (loss - best_.back());
+    const double fall = 2 * (best_.front() - best_.back()) + (loss - best_.back());
     best_.pop_front();
     return {loss, fall, tol * std::abs(best_.back()) + noise};
 }

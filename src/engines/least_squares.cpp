@@ -19,7 +19,7 @@ void extrapolate(In<T> now, In<T> last, double weight, View<T> out) {
 
 /// The most sweeps of coordinate descent for each product. It does not depend on what a product
 /// costs, so that dense and sparse data take the same steps.
-constexpr Index sweeps = 5;
+constexpr Index sweeps = 4;
 
 template <Real T>
 void update(const Nnls<T>& nnls, View<T> rows, In<T> products, bool lee_seung, T floor) {
@@ -161,14 +161,15 @@ Outcome fit_least_squares(Source<T>& x, const Moments& moments, Factors<T>& fact
                             objective.on_h.of(of_h(k, 1), h_gram.trace());
         weight = momentum.next(loss, noise);
         h.swap(ahead);
-        parallel_for(h.rows(), grain_for(h.cols()), [&](Range rows) {
+        ahead_gram = sum_over(h.rows(), grain_for(k * k / 4, 512), [&](Range rows) {
             const View<T> out = view(ahead).slice(rows);
             extrapolate<T>(view(h).slice(rows), out, weight, out);
+            return Matrix<double>(cross_product<T>(out.left(k), out).leftCols(k));
         });
-        if (revivals > 0) {
-            revivals -= revive(ahead, w_gram, h_gram, random);
+        if (const Index revived = revivals > 0 ? revive(ahead, w_gram, h_gram, random) : 0) {
+            revivals -= revived;
+            ahead_gram = gram_of(ahead, k);
         }
-        ahead_gram = gram_of(ahead, k);
         return window.step(loss, options.tol, noise);
     });
 }

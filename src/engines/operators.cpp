@@ -101,7 +101,7 @@ Rows<T> project(Source<T>& x, const Matrix<T>& axes, const Vector<T>& mean, doub
 template <Real T>
 void CentredData<T>::correct(Matrix<T>& product, const Matrix<double>& sums) const {
     if (const Vector<T>& offset = centring_.offset; offset.size() > 0) {
-        const Matrix<T> row = sums.cast<T>();
+        const Matrix<T>& row = sums.cast<T>();
         multiply<T>({offset.data(), offset.size(), 1, 1}, view(row), view(product),
                     Store::subtract);
     }

@@ -107,7 +107,7 @@ Matrix<T> squared_distances_from(const Block<T>& block, const std::vector<Index>
     const Index count = std::ssize(rows);
     Matrix<T> result = allocate<T>(count, block.rows);
     if (!block.is_sparse()) {
-        squared_distances<T>(block, block.dense.eigen()(rows, Eigen::all), accuracy,
+        squared_distances<T>(block, block.dense.eigen()(rows, Eigen::indexing::all), accuracy,
                              [&](Range some, View<T> squares) {
                                  view(result).columns(some).eigen() = squares.eigen().transpose();
                              });

@@ -85,7 +85,7 @@ Search<T>::Search(const Block<T>& block, const Matrix<T>& centres, const SearchP
         }
     } else {
         floats_ = allocate<float>(d, plan.group_size);
-        parallel_for(d, 256, [&](Range columns) {
+        parallel_for(d, 128, [&](Range columns) {
             floats_.middleRows(columns.begin, columns.size()).setZero();
             for (Index s = 0; s < k; ++s) {
                 const T* centre = &centres(plan.slots[s], 0);

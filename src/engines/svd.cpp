@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "engines/eigensolver.hpp"
 #include "linalg/products.hpp"
 
@@ -17,7 +15,9 @@ struct Precision {
     /// An eigenvalue of a Gram matrix is trusted down to this fraction of the largest.
     static constexpr double resolution = single ? 1e-3 : 1e-6;
     /// The error of a value is about the square of this, and that of a vector about this.
-    static constexpr double residual = single ? 2e-4 : 1e-7;
+    static constexpr double residual = single ? 2e-4 : 1e-6;
+    /// Whoever asks for the Krylov route by name expects more.
+    static constexpr double fine_residual = single ? 1e-5 : 1e-10;
 };
 
 /// Whether the shorter side is the rows', and can be used.
@@ -75,7 +75,7 @@ public:
         const Operator<T> a = by_rows_ ? data.row_gram() : data.column_gram();
 
         result_.report.solver = !direct ? "krylov" : by_rows_ ? "row gram" : "covariance";
-        found_ = {Vector<double>::Zero(request_.count), zeros<T>(a.size, request_.count)};
+        found_ = {Vector<double>::Zero(request_.count), allocate<T>(a.size, request_.count)};
         if (fused) {
             solve_covariance(a, std::move(gram));
         } else if (direct) {
@@ -85,7 +85,8 @@ public:
         } else {
             solve_krylov(a);
         }
-        set_axes(data);
+        result_.axes = by_rows_ ? right_vectors(data) : transposed<T>(view(found_.vectors));
+        orient(result_.axes);
         result_.squares = found_.values / scale_;
         return std::move(result_);
     }
@@ -151,12 +152,11 @@ private:
 
     /// Rounds can overlap by their rounding, and noise can outgrow a small true value.
     void sort_found() {
-        std::vector<Index> order(request_.count);
-        std::iota(order.begin(), order.end(), 0);
-        const auto larger = [&](Index i, Index j) { return found_.values[i] > found_.values[j]; };
-        if (!std::is_sorted(order.begin(), order.end(), larger)) {
-            std::stable_sort(order.begin(), order.end(), larger);
-            found_ = {found_.values(order), found_.vectors(Eigen::all, order)};
+        for (Index j = 1; j < request_.count; ++j) {
+            for (Index i = j; i > 0 && found_.values[i] > found_.values[i - 1]; --i) {
+                std::swap(found_.values[i], found_.values[i - 1]);
+                found_.vectors.col(i).swap(found_.vectors.col(i - 1));
+            }
         }
     }
 
@@ -193,8 +193,9 @@ private:
     }
 
     void solve_krylov(const Operator<T>& a) {
+        const double usual = request_.route == SvdRoute::krylov ? P::fine_residual : P::residual;
         KrylovOptions options{.block = block_width<T>(request_),
-                              .tol = request_.tol > 0 ? request_.tol : P::residual,
+                              .tol = request_.tol > 0 ? request_.tol : usual,
                               .seed = request_.seed};
         if (request_.power_steps) {
             // As many products as randomized SVD takes with that many power steps.
@@ -223,31 +224,32 @@ private:
     Matrix<T> right_vectors(const CentredData<T>& data) {
         const Index k = request_.count;
         const Index rank = (found_.values.array() > 0).count();
-        Matrix<T> left = zeros<T>(x_.rows(), padded<T>(k));
-        left.leftCols(rank) =
-            found_.vectors.leftCols(rank) * (scale_ / found_.values.head(rank).array())
-                                                .sqrt()
-                                                .matrix()
-                                                .template cast<T>()
-                                                .asDiagonal();
-        found_.vectors = {};
-        Matrix<T> right = data.transposed_times(std::move(left));
+        const Vector<T> scales =
+            (scale_ / found_.values.head(rank).array()).sqrt().template cast<T>();
+        Matrix<T> axes = allocate<T>(k, x_.cols());
+        // A few at a time, so that no second matrix of the result's size is needed.
+        for_pieces(
+            {0, rank}, x_.is_sparse() ? 2 * padded<T>(1) : 4 * padded<T>(1), [&](Range some) {
+                Matrix<T> left = zeros<T>(x_.rows(), padded<T>(some.size()));
+                left.leftCols(some.size()) = view(found_.vectors).columns(some).eigen() *
+                                             scales.segment(some.begin, some.size()).asDiagonal();
+                const Matrix<T> right = data.transposed_times(std::move(left));
+                parallel_for(x_.cols(), 1024, [&](Range part) {
+                    view(axes).slice(some).columns(part).eigen() =
+                        view(right).slice(part).left(some.size()).eigen().transpose();
+                });
+            });
         if (const Index sound = std::min(rank, count_resolved(found_.values)); sound < k) {
-            Matrix<double> columns = right.leftCols(k).template cast<double>();
             for (Index j = rank; j < k; ++j) {
                 Random random(0, j);
-                std::ranges::generate(columns.col(j), [&] { return random.uniform() - 0.5; });
+                std::generate_n(&axes(j, 0), x_.cols(),
+                                [&] { return static_cast<T>(random.uniform() - 0.5); });
             }
+            Matrix<double> columns = transposed<double>(view(axes));
             orthonormalize(view(columns), sound);
-            right.leftCols(k) = columns.cast<T>();
+            axes.bottomRows(k - sound) = transposed<T>(view(columns).columns({sound, k}));
         }
-        return right;
-    }
-
-    void set_axes(const CentredData<T>& data) {
-        const Matrix<T> columns = by_rows_ ? right_vectors(data) : std::move(found_.vectors);
-        result_.axes = transposed<T>(view(columns).left(request_.count));
-        orient(result_.axes);
+        return axes;
     }
 
     Source<T>& x_;

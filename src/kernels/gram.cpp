@@ -164,11 +164,13 @@ void pack_pairs(const SlabInput<float>& input, Index key, Pair* slab) {
     }
 }
 
+constexpr Index fetch_step = 64;
 constexpr int gram_height = has_32_registers ? 8 : 4;
 
 /// Adds one tile of two panels' product to `sums`, whose rows are a panel wide.
 template <class Op, int Width, class Word, class T>
-HWY_INLINE void add_tile(const Word* left, const Word* right, Index depth, T* sums) {
+HWY_INLINE void add_tile(const Word* left, const Word* right, Index depth, const char* fetch,
+                         T* sums) {
     constexpr Index width = panel_width<Word>;
     const Word* rows[gram_height];
     ECKART_UNROLL
@@ -176,7 +178,7 @@ HWY_INLINE void add_tile(const Word* left, const Word* right, Index depth, T* su
         rows[r] = left + r;
     }
     Tile<Op, gram_height, Width> tile;
-    tile.multiply(rows, width, right, width, depth);
+    tile.template multiply<true>(rows, width, right, width, depth, fetch, fetch_step);
     ECKART_UNROLL
     for (int r = 0; r < gram_height; ++r) {
         ECKART_UNROLL
@@ -209,18 +211,17 @@ HWY_INLINE void add_panel(Slabs<Word> slabs, Index i, Index j, View<double> gram
             const Word* left = slab + i * panel_words<Word> + r;
             for (Index c = 0; c < needed; c += 3 * lanes<T>) {
                 const Word* right = slab + j * panel_words<Word> + c;
-                if (Upcoming* ahead = slabs.upcoming; ahead != nullptr) {
-                    for (int line = 0; line < 80 && ahead->next < ahead->end;
-                         ++line, ahead->next += 64) {
-                        hwy::Prefetch(ahead->next);
-                    }
+                const char* fetch = reinterpret_cast<const char*>(right);
+                if (Upcoming* ahead = slabs.upcoming;
+                    ahead != nullptr && ahead->next < ahead->end) {
+                    fetch = std::exchange(ahead->next, ahead->next + depth * fetch_step);
                 }
                 if (needed - c > 2 * lanes<T>) {
-                    add_tile<Op, 3>(left, right, depth, sums + r * width + c);
+                    add_tile<Op, 3>(left, right, depth, fetch, sums + r * width + c);
                 } else if (needed - c > lanes<T>) {
-                    add_tile<Op, 2>(left, right, depth, sums + r * width + c);
+                    add_tile<Op, 2>(left, right, depth, fetch, sums + r * width + c);
                 } else {
-                    add_tile<Op, 1>(left, right, depth, sums + r * width + c);
+                    add_tile<Op, 1>(left, right, depth, fetch, sums + r * width + c);
                 }
             }
         }

@@ -161,6 +161,8 @@ HWY_NOINLINE void poisson_rows(SparseView<T> x, View<const T> w, View<const T> h
             const std::int32_t* columns = x.columns + first;
             for (Index e = 0; e < count; ++e) {
                 const T* later = h.row(x.columns[std::min(first + e + 24, last)]);
+                hwy::Prefetch(x.values + first + e + 256);
+                hwy::Prefetch(columns + e + 256);
                 const T* row = h.row(columns[e]);
                 auto dot = splat<T>(0);
                 for (Index v = 0; v < vectors; ++v) {

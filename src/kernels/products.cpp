@@ -17,8 +17,6 @@ constexpr int widest = has_32_registers ? 4 : 2;
 template <class T, int Width, bool Transposed>
 HWY_NOINLINE void multiply_panel(View<const T> a, View<const T> b, View<T> c, Store how) {
     constexpr int height = has_32_registers && Width < 4 ? 8 : 6;
-    // Down a column of a, each step is a new cache line that the hardware does not foresee.
-    constexpr Index ahead = Transposed ? 192 / sizeof(T) : 0;
     const auto sign = splat<T>(how == Store::subtract ? -1 : 1);
     for (Index first = 0; first < c.rows; first += height) {
         const T* rows[height];
@@ -28,7 +26,18 @@ HWY_NOINLINE void multiply_panel(View<const T> a, View<const T> b, View<T> c, St
             rows[r] = Transposed ? a.data + i : a.row(i);
         }
         Tile<Reals<T>, height, Width> tile;
-        tile.template multiply<ahead>(rows, Transposed ? a.stride : 1, b.data, b.stride, b.rows);
+        if constexpr (Transposed) {
+            // Down a column of a, each step is a new cache line that the hardware does not foresee.
+            tile.template multiply<true>(rows, a.stride, b.data, b.stride, b.rows,
+                                         rows[0] + 3 * padded<T>(1), a.stride * sizeof(T));
+        } else {
+            // Short rows end before the hardware starts to fetch them, so the next tile's are asked
+            // for.
+            const Index step =
+                height * a.stride * static_cast<Index>(sizeof(T)) / std::max<Index>(b.rows, 1);
+            tile.template multiply<true>(rows, 1, b.data, b.stride, b.rows, a.row(first + height),
+                                         step <= 128 ? step : 0);
+        }
         ECKART_UNROLL
         for (int r = 0; r < height; ++r) {
             if (first + r < c.rows) {
@@ -97,32 +106,62 @@ template <class A, class T, int Width>
 HWY_NOINLINE void gather_panel(SparseView<A> a, A scale, View<const T> b, View<T> c) {
     // Long rows are summed in runs, which keeps single precision accurate.
     constexpr Index run = 2048;
-    const Index last = a.offsets[a.rows] - 1;
+    // Entries go to separate sums in turn, or each would wait for the last.
+    constexpr int chains = Width == 1 ? 4 : Width <= 3 ? 2 : 1;
+    const A* HWY_RESTRICT values = a.values;
+    const std::int32_t* HWY_RESTRICT columns = a.columns;
+    const Index stored_end = a.offsets[a.rows];
     for (Index i = 0; i < a.rows; ++i) {
         Index e = a.offsets[i];
+        const Index row_end = a.offsets[i + 1];
+        // A mispredicted end of row would otherwise stall on the next row's first loads.
+        const std::int32_t* later = columns + std::min<Index>(32, stored_end - row_end);
         do {
             const bool is_first = e == a.offsets[i];
-            Vec<T> sums[Width];
-            std::fill_n(sums, Width, splat<T>(0));
-            for (const Index end = std::min(e + run, a.offsets[i + 1]); e < end; ++e) {
-                // A mispredicted end of row would otherwise stall on the next row's first loads.
-                const T* later = b.row(a.columns[std::min(e + 24, last)]);
-                const T* row = b.row(a.columns[e]);
-                const auto value = splat(static_cast<T>(a.values[e] * scale));
+            Vec<T> sums[chains][Width];
+            std::fill_n(&sums[0][0], chains * Width, splat<T>(0));
+            const auto add = [&](int chain, Index at, A value) HWY_ATTR {
+                const T* row = b.row(columns[at]);
+                const auto factor =
+                    splat(static_cast<T>(std::is_same_v<T, double> ? value : value * scale));
                 ECKART_UNROLL
                 for (int v = 0; v < Width; ++v) {
                     if (v * lanes<T> * sizeof(T) % 64 == 0) {
-                        hwy::Prefetch(later + v * lanes<T>);
+                        hwy::Prefetch(b.row(later[at]) + v * lanes<T>);
                     }
-                    sums[v] = hn::MulAdd(value, load(row + v * lanes<T>), sums[v]);
+                    sums[chain][v] = hn::MulAdd(factor, load(row + v * lanes<T>), sums[chain][v]);
+                }
+            };
+            const Index end = std::min(e + run, row_end);
+            for (; e + chains <= end; e += chains) {
+                // Among so many scattered loads the hardware loses track of these two streams.
+                hwy::Prefetch(values + e + 256);
+                hwy::Prefetch(columns + e + 256);
+                ECKART_UNROLL
+                for (int chain = 0; chain < chains; ++chain) {
+                    add(chain, e + chain, values[e + chain]);
                 }
             }
+            // The last few entries are taken without a branch: one past the end counts as zero.
+            if (end > a.offsets[i]) {
+                ECKART_UNROLL
+                for (int chain = 0; chain < chains - 1; ++chain) {
+                    const Index at = std::min(e + chain, end - 1);
+                    add(chain, at, values[at] * static_cast<A>(e + chain < end));
+                }
+            }
+            e = end;
             ECKART_UNROLL
             for (int v = 0; v < Width; ++v) {
                 T* out = c.row(i) + v * lanes<T>;
-                store(is_first ? sums[v] : hn::Add(sums[v], load(out)), out);
+                auto total = is_first ? splat<T>(0) : load(out);
+                ECKART_UNROLL
+                for (int chain = 0; chain < chains; ++chain) {
+                    total = hn::Add(total, sums[chain][v]);
+                }
+                store(total, out);
             }
-        } while (e < a.offsets[i + 1]);
+        } while (e < row_end);
     }
 }
 

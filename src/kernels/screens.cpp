@@ -234,11 +234,13 @@ HWY_NOINLINE void code_screen(const std::int32_t* const* codes, const std::int32
 void any_code_screen(const std::int32_t* const* codes, const std::int32_t* rows, Index count,
                      const CodedCentres& centres, Range slots, View<float> scores, float* least,
                      Index least_stride) {
-    constexpr int narrow = lanes<float> == 16 ? 1 : 2;
-    const bool is_narrow = centres.width == 16;
-    const auto screen = centres.code == Code::quads
-                            ? (is_narrow ? code_screen<Quads, narrow> : code_screen<Quads, 2>)
-                            : (is_narrow ? code_screen<Pairs, narrow> : code_screen<Pairs, 2>);
+    const bool is_quads = centres.code == Code::quads;
+    auto screen = is_quads ? code_screen<Quads, 2> : code_screen<Pairs, 2>;
+    if constexpr (lanes<float> == 16) {
+        if (centres.width == 16) {
+            screen = is_quads ? code_screen<Quads, 1> : code_screen<Pairs, 1>;
+        }
+    }
     screen(codes, rows, count, centres, slots, scores, least, least_stride);
 }
 

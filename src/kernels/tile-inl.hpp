@@ -197,10 +197,11 @@ struct Tile {
     Vec<Word> sums[Height][Width];
 
     /// Entry p of the left factor's row r is a[r][p * a_step]; the right factor's row p starts at
-    /// b + p * b_step. `Ahead` fetches that far along the left's first row at each step.
-    template <Index Ahead = 0>
+    /// b + p * b_step. If asked, step p also fetches byte p * fetch_step of `fetch`.
+    template <bool Fetches = false>
     HWY_INLINE void multiply(const Word* const (&a)[Height], Index a_step, const Word* b,
-                             Index b_step, Index depth) {
+                             Index b_step, Index depth, const void* fetch = nullptr,
+                             Index fetch_step = 0) {
         ECKART_UNROLL
         for (int r = 0; r < Height; ++r) {
             ECKART_UNROLL
@@ -209,8 +210,9 @@ struct Tile {
             }
         }
         for (Index at = 0; depth > 0; --depth, at += a_step, b += b_step) {
-            if constexpr (Ahead > 0) {
-                hwy::Prefetch(a[0] + at + Ahead);
+            if constexpr (Fetches) {
+                hwy::Prefetch(static_cast<const char*>(fetch));
+                fetch = static_cast<const char*>(fetch) + fetch_step;
             }
             Vec<Word> right[Width];
             ECKART_UNROLL

@@ -64,7 +64,7 @@ public:
     double inertia() { return costs().costs.sum(); }
     /// By number, with stale rows for those that were removed.
     [[nodiscard]] const Matrix<T>& centres() const { return centres_; }
-    [[nodiscard]] Matrix<T> live_centres() const { return centres_(live_, Eigen::all); }
+    [[nodiscard]] Matrix<T> live_centres() const { return centres_(live_, Eigen::indexing::all); }
     [[nodiscard]] const std::vector<Label>& live() const { return live_; }
     [[nodiscard]] const Rows<Label>& labels() const { return nearest_.labels(); }
     [[nodiscard]] const Vector<double>& weights() const { return weights_; }

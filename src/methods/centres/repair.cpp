@@ -131,25 +131,21 @@ void remove_cheapest(Clusters<T>& clusters, Index count) {
     const Vector<double> gaps = clusters.assign_with_gaps();
     const std::vector<Label> live = clusters.live();
     const Vector<double> weights = clusters.weights();
-    const Matrix<T> centres = clusters.live_centres();
+    const Matrix<T>& centres = clusters.centres();
     std::vector<Removal> removals(live.size());
-    Source<T> points(dense(centres));
-    squared_distances<T>(points.whole().value(), centres, 1e-2, [&](Range rows, View<T> squares) {
-        for (Index s = rows.begin; s < rows.end; ++s) {
+    parallel_for(std::ssize(live), grain_for(centres.size() / 8), [&](Range some) {
+        for (Index s = some.begin; s < some.end; ++s) {
             const Label a = live[s];
-            Removal& merge = removals[s] = {infinity, a, a, true};
-            for (Index t = 0; t < squares.cols; ++t) {
-                const Label b = live[t];
-                const double both = weights[a] * weights[b];
-                const double cost =
-                    both > 0 ? both / (weights[a] + weights[b]) * squares(s - rows.begin, t) : 0;
-                if (t != s && cost < merge.cost && weights[b] > 0) {
-                    merge = {cost, a, b, true};
+            Removal& best = removals[s] = {infinity, a, a, true};
+            for (const Label b : live) {
+                if (b != a && weights[b] > 0) {
+                    const double cost =
+                        weights[a] * weights[b] / (weights[a] + weights[b]) *
+                        kernels::squared_distance(&centres(a, 0), &centres(b, 0), centres.cols());
+                    best = cost < best.cost ? Removal{cost, a, b, true} : best;
                 }
             }
-            if (gaps[a] < merge.cost) {
-                merge = {gaps[a], a, merge.partner, false};
-            }
+            best = gaps[a] < best.cost ? Removal{gaps[a], a, best.partner, false} : best;
         }
     });
     std::ranges::stable_sort(removals, {}, &Removal::cost);
@@ -165,8 +161,8 @@ void remove_cheapest(Clusters<T>& clusters, Index count) {
             }
             if (merges && states[b] == untouched && a != b) {
                 const auto share = static_cast<T>(weights[a] / (weights[a] + weights[b]));
-                const auto& all = clusters.centres();
-                clusters.move(b, (all.row(b) + share * (all.row(a) - all.row(b))).transpose());
+                clusters.move(
+                    b, (centres.row(b) + share * (centres.row(a) - centres.row(b))).transpose());
             }
             clusters.remove(a);
             states[b] = std::max(states[b], neighbour);
@@ -187,12 +183,12 @@ Matrix<T> repair(Clusters<T>& clusters, Seed seed) {
     Costs<T> costs = clusters.costs(Notable::drawn_by_cost, seed);
     Matrix<T> best = clusters.live_centres();
     double least = costs.costs.sum();
-    Index breath = std::max(std::min<Index>(k / 2, 5), k / 8);
+    Index breath = std::max(std::min<Index>(k / 2, 8), k / 8);
     // Rounds that gain little are tolerated the more often the cheaper they are.
     const double round_cost = product_cost(clusters.source()) * static_cast<double>(k);
-    auto chances = static_cast<Index>(std::clamp(4e8 / round_cost, 1.0, 4.0));
+    auto chances = static_cast<Index>(std::clamp(3e8 / round_cost, 1.0, 4.0));
     iterate("repairing", 16 + k / 4, [&] {
-        const Index added = split_best(clusters, costs, breath);
+        const Index added = split_best(clusters, std::exchange(costs, {}), breath);
         if (added == 0) {
             return Step{least, 0, 0};
         }

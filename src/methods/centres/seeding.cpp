@@ -136,7 +136,8 @@ Matrix<T> plus_plus(const Block<T>& block, Index k, Seed seed) {
 template <Real T>
 Coresets<T>::Coresets(Clusters<T>& clusters, const Moments& moments, Index k, Seed seed)
     : x_(clusters.source()), seed_(seed), shares_(x_.template make_rows<double>(1)) {
-    const double rate = static_cast<double>(held_size(x_, seeding_size(k) / 2, k)) / moments.weight;
+    const Index rough_size = held_size(x_, seeding_size(k) / 2, k);
+    const double rate = static_cast<double>(rough_size) / moments.weight;
     Source<T> plain(x_.run(SamplePass<T>{rate, ~seed, {}}).data(x_.cols(), x_.is_sparse()));
     clusters.reset(plus_plus(plain.whole().value(), k, ~seed));
     clusters.assign();

@@ -1,5 +1,6 @@
 #include <eckart/linear/incremental_pca.hpp>
 
+#include "engines/driver.hpp"
 #include "engines/sample.hpp"
 #include "methods/linear/principal.hpp"
 

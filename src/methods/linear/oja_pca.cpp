@@ -1,5 +1,6 @@
 #include <eckart/linear/oja_pca.hpp>
 
+#include "engines/driver.hpp"
 #include "engines/sample.hpp"
 #include "linalg/lapack.hpp"
 #include "methods/linear/principal.hpp"

@@ -2,7 +2,7 @@
 
 // What the PCAs share, written against the fields that their models have in common.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engines/block_products.hpp"
 #include "engines/checks.hpp"

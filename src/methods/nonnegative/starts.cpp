@@ -165,7 +165,7 @@ Factors<T> start_factors(Source<T>& x, const Moments& moments, const NmfOptions&
     if (!options.init) {
         // Rough singular vectors will do where exact ones take time. Unlike the mean, this filler
         // follows the data's units.
-        const double tol = x.stored() * k < 10'000'000 ? 0 : 3e-2;
+        const double tol = x.stored() * k < 10'000'000 ? 0 : 0.1;
         return nndsvd(x, k, tol, {is_multiplicative ? 1.5 * scale : 0, false, seed});
     }
     const double mean = moments.mean.mean();
