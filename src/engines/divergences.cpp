@@ -267,7 +267,7 @@ public:
 
 private:
     static constexpr Index most_steps = 10000;
-    static constexpr T tol = 1e-5;
+    static constexpr T tol = std::same_as<T, float> ? 1e-5 : 1e-7;
 
     struct Active {
         Index row = 0;
@@ -305,7 +305,7 @@ private:
         for (Index c = 0; c < basis_.k; ++c) {
             const T mass = basis_.sums(0, c);
             const T step = now[c] - before_(r, c);
-            is_reviving |= step > T{1e-3} * before_(r, c);
+            is_reviving |= step > T{1e-4} * before_(r, c);
             now[c] = std::max(now[c], active.floor);
             size += mass * now[c];
             move += mass * std::abs(step);
