@@ -17,7 +17,7 @@ struct MemorySize {
 };
 
 struct ScanOptions {
-    /// What a fit may hold. Unset means half of what the process can still take.
+    /// What a fit may hold. Unset means up to half of what the process can still take.
     std::optional<MemorySize> memory = {};
     ReadOptions reading = {};
 };

@@ -117,8 +117,8 @@ def scan(
         .npy, CSV, Matrix Market, svmlight or IDX files, gzipped or not. A pattern's matches come
         in order of name, with part-2 before part-10.
     memory : str or int, optional
-        What a fit may hold, such as "500M" or a number of bytes. The default is half of what the
-        process can still take.
+        What a fit may hold, such as "500M" or a number of bytes. The default is up to half of what
+        the process can still take.
     header : bool, optional
         Whether the first line of a CSV file names the columns.
     id_column : str or int, optional

@@ -49,7 +49,7 @@ Table read_input(const Request& request, const ReadOptions& reading, Index k,
     const Index usable = usable_memory();
     // A fit holds up to three sets of results at once, and lists rows as it works on them.
     const Index per_row = 64 + 3 * sizeof(double) * padded<double>(std::min(k, Index{1} << 16));
-    const io::Room room{Budget{usable / 2}, usable / 10 * 9, per_row};
+    const io::Room room{Budget::within(usable), usable / 10 * 9, per_row};
     return io::read_files(paths, reading, room, context);
 }
 

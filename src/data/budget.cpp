@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include <bit>
 #include <cmath>
 #include <fstream>
 #include <sstream>
@@ -56,6 +57,10 @@ Index room_in_groups(const fs::path& top, fs::path group, const char* limit_file
 }
 
 }  // namespace
+
+Budget Budget::within(Index usable) {
+    return {static_cast<Index>(std::bit_floor(static_cast<std::size_t>(usable / 2)))};
+}
 
 Index Budget::for_block() const {
     return std::clamp(bytes / 3, std::min(bytes, small_block), large_block);

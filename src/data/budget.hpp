@@ -12,6 +12,10 @@ struct Budget {
     /// The row state that stays mapped between passes. Copies share the count.
     std::shared_ptr<std::atomic<Index>> resident = std::make_shared<std::atomic<Index>>(0);
 
+    /// Up to half of this much memory. It is a power of two, so that results seldom depend on what
+    /// else is running.
+    static Budget within(Index usable);
+
     /// For one block: its rows, their state, and what a pass makes for each.
     [[nodiscard]] Index for_block() const;
     /// For a sample of the rows, which is held twice while it is drawn.

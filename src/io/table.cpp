@@ -107,7 +107,8 @@ Table read_table(const Paths& paths, const ReadOptions& options, const Context& 
 }
 
 Table scan(const Paths& paths, const ScanOptions& options, const Context& context) {
-    const Budget budget{options.memory ? options.memory->bytes : usable_memory() / 2};
+    const Budget budget =
+        options.memory ? Budget{options.memory->bytes} : Budget::within(usable_memory());
     return io::read_files(paths, options.reading, {.budget = budget}, context);
 }
 
