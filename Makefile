@@ -27,7 +27,8 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 CPP_FILES = $(shell find include src python tests examples -name '*.cpp' -o -name '*.hpp')
 
 .NOTPARALLEL:
-.PHONY: command demo configure build test test-packaging lint format bench bench-dask clean
+.PHONY: command demo configure build test test-packaging lint format bench bench-dask \
+	bench-streamed clean
 
 command:
 	@tools/install-packages $(BUILD_PACKAGES)
@@ -94,6 +95,9 @@ bench: build $(if $(filter .venv-peers,$(PEERS)),.venv-peers/installed)
 # The workers need eckart and its peer at once, so this runs in the peers' environment.
 bench-dask: build $(if $(filter .venv-peers,$(PEERS)),.venv-peers/installed)
 	PYTHONPATH=python $(PEERS)/bin/python -m benchmarks.cluster $(ARGS)
+
+bench-streamed: build
+	PYTHONPATH=python $(VENV)/bin/python -m benchmarks.streamed $(ARGS)
 
 clean:
 	rm -rf build python/eckart/*.so

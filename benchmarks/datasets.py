@@ -57,6 +57,8 @@ RECIPES: dict[str, Callable[[Path], Input]] = {
     "fashion_20k": lambda _: fashion()[:20_000],
     "correlated": lambda _: correlated(1_700_000, 28),
     "blobs": lambda _: overlapping_blobs(1_000_000, 8, clusters=64),
+    "fashion_4x": lambda _: np.tile(fashion(), (4, 1)),
+    "blobs_8x": lambda _: overlapping_blobs(8_000_000, 8, clusters=64),
     "noise": lambda _: np.random.default_rng(0).normal(size=(100_000, 100)).astype(np.float32),
     "news_counts": lambda folder: counts(folder / "20newsgroups.npz"),
     "news_tfidf": lambda folder: tfidf(folder / "20newsgroups.npz"),
