@@ -109,7 +109,8 @@ nb::object from_output(const registry::Output& output) {
             } else {
                 const auto file = map_rows(bytes_of(held));
                 auto* values = reinterpret_cast<decltype(held.store().window(0, 0))>(file.get());
-                Array array{file ? values : held.store().gather().data(), {held.rows(), held.cols()}};
+                Array array{file ? values : held.store().gather().data(),
+                            {held.rows(), held.cols()}};
                 if (std::same_as<Held, Rows<Label>> && held.cols() == 1) {
                     array.shape.pop_back();
                 }

@@ -50,9 +50,9 @@ Vector<double> call_on(nb::handle function, const Block<T>& block, Range rows) {
     nb::object result;
     if (block.is_sparse()) {
         const SparseView<T> m = block.sparse.slice(rows);
-        result = function(copy_of(m.values + m.offsets[0], m.stored()),
-                          copy_of(m.columns + m.offsets[0], m.stored()),
-                          copy_of(m.offsets, m.rows + 1));
+        result =
+            function(copy_of(m.values + m.offsets[0], m.stored()),
+                     copy_of(m.columns + m.offsets[0], m.stored()), copy_of(m.offsets, m.rows + 1));
     } else {
         result = function(copy_of(block.dense.row(rows.begin), rows.size() * block.cols));
     }

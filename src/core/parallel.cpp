@@ -1,6 +1,6 @@
 #include "core/parallel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 #include <pthread.h>
 

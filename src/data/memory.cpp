@@ -1,6 +1,6 @@
 // The executor for data in memory, and the functions that wrap a caller's arrays in it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

@@ -1,6 +1,6 @@
 #include "data/passes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace eckart {
 namespace {

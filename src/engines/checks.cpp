@@ -1,6 +1,6 @@
 #include "engines/checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace eckart {
 namespace {

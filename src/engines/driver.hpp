@@ -32,7 +32,7 @@ Outcome iterate(std::string_view stage, Index limit, const std::function<Step()>
 /// Records an outcome, with a warning if it stopped at the limit that `option` sets.
 void record(Report& report, const Outcome& outcome, std::string_view option);
 
-/// The fall of a loss over the last ten steps, which one slow step cannot bring to zero.
+/// The fall of a loss in ten steps, judged by the last five so that no one slow step ends a fit.
 class LossWindow {
 public:
     /// The step that has this loss, and converges at a relative fall of `tol`, or at an absolute

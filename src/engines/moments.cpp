@@ -1,6 +1,6 @@
 #include "engines/moments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engines/checks.hpp"
 #include "engines/gram.hpp"

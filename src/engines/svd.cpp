@@ -1,6 +1,6 @@
 #include "engines/svd.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engines/eigensolver.hpp"
 #include "linalg/products.hpp"

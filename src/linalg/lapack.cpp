@@ -1,6 +1,6 @@
 #include "linalg/lapack.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/foreign.hpp"
 

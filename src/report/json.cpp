@@ -96,7 +96,7 @@ void write_apply_json(const io::TextSink& sink, const Table& table, const regist
         sink(",\"" + name + "\":[");
         for_slices(rows, [&](Index first, const auto& some) {
             sink(first > 0 ? "," : "");
-sink(contents_of(items_of(first, some)));
+            sink(contents_of(items_of(first, some)));
         });
         sink("]");
     };

@@ -17,6 +17,12 @@ def make(name, size=3, **parameters):
     return kind(**{kind._method.size_option: size} | parameters)
 
 
+def make_with_any_of(name, size=3, **parameters):
+    """Return the estimator with those of the parameters that it has."""
+    known = make(name).get_params()
+    return make(name, size, **{key: value for key, value in parameters.items() if key in known})
+
+
 def parts(rows=90, columns=12, dtype=np.float64, seed=0):
     """Return non-negative rows of three kinds, about a third of whose entries are not zero."""
     rng = np.random.default_rng(seed)

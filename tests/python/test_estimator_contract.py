@@ -19,7 +19,7 @@ from sklearn.utils import estimator_checks
 from sklearn.utils._param_validation import InvalidParameterError
 
 import eckart
-from support import NAMES, assert_same_fit, fitted_attributes, make, parts
+from support import NAMES, assert_same_fit, fitted_attributes, make, make_with_any_of, parts
 
 every_class = pytest.mark.parametrize("name", NAMES)
 
@@ -94,12 +94,12 @@ def test_every_parameter_is_checked_at_fit(name):
 
 @every_class
 def test_numpy_scalars_are_parameters(name):
-    expected = make(name, 3, tol=0.25, random_state=4).fit(parts())
-    actual = make(name, np.int8(3), tol=np.float32(0.25), random_state=np.uint64(4)).fit(parts())
-    assert_same_fit(actual, expected)
+    expected = make_with_any_of(name, 3, tol=0.25, random_state=4).fit(parts())
+    actual = make_with_any_of(name, np.int8(3), tol=np.float32(0.25), random_state=np.uint64(4))
+    assert_same_fit(actual.fit(parts()), expected)
 
 
-@every_class
+@pytest.mark.parametrize("name", [n for n in NAMES if "random_state" in make(n).get_params()])
 @pytest.mark.parametrize("source", [np.random.RandomState, np.random.default_rng])
 def test_a_generator_seeds_the_fit_and_moves_on(name, source):
     used = source(3)
@@ -122,7 +122,7 @@ def test_no_seed_follows_numpys_global_one():
 @every_class
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))])
 def test_a_duplicate_is_equal_and_separate(name, duplicate):
-    model = make(name, random_state=None).fit(parts())
+    model = make_with_any_of(name, random_state=None).fit(parts())
     twin = duplicate(model)
     assert_same_fit(twin, model)
     assert twin._model() is twin._model()

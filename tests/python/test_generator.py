@@ -58,7 +58,9 @@ def test_a_class_name_becomes_a_command(tmp_path, name, command):
 def test_the_stub_lists_what_the_extension_has():
     def compare(node, described):
         members = {(getattr(n, "name", None) or n.target.id): n for n in node.body if is_member(n)}
-        assert set(members) == {word for word in dir(described) if not word.startswith("_")}
+        assert set(members) - {"__init__"} == {
+            word for word in dir(described) if not word.startswith("_")
+        }
         for name, member in members.items():
             if isinstance(member, ast.ClassDef):
                 compare(member, getattr(described, name))

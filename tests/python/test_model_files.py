@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 from sklearn.exceptions import NotFittedError
 
 import eckart
-from support import NAMES, fitted_attributes, make, parts
+from support import NAMES, fitted_attributes, make, make_with_any_of, parts
 
 DTYPE_NAMES = {"float32": "F32", "float64": "F64", "int64": "I64", "int32": "I32"}
 
@@ -43,7 +43,7 @@ def checksum(tensors, metadata):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_loaded_equals_saved(name, dtype, path):
     X = pd.DataFrame(parts(dtype=dtype)).add_prefix('größe "')
-    model = make(name, tol=1e-3, random_state=2**64 - 1).fit(X)
+    model = make_with_any_of(name, tol=1e-3, random_state=2**64 - 1).fit(X)
     model.save(path)
     loaded = eckart.load(str(path))
     assert type(loaded) is type(model)

@@ -183,7 +183,7 @@ Matrix<T> repair(Clusters<T>& clusters, Seed seed) {
     Costs<T> costs = clusters.costs(Notable::drawn_by_cost, seed);
     Matrix<T> best = clusters.live_centres();
     double least = costs.costs.sum();
-    Index breath = std::max(std::min<Index>(k / 2, 8), k / 8);
+    Index breath = std::max(std::min<Index>(k / 2, 5), k / 8);
     // Rounds that gain little are tolerated the more often the cheaper they are.
     const double round_cost = product_cost(clusters.source()) * static_cast<double>(k);
     auto chances = static_cast<Index>(std::clamp(3e8 / round_cost, 1.0, 4.0));

@@ -101,25 +101,31 @@ Outcome exchange_parts(Source<T>& x, const Moments& moments, Factors<T>& factors
         wide > std::min(x.rows(), x.cols()) || outcome.loss < 1e-6 * moments.energy()) {
         return outcome;
     }
-    // New parts start as rows of X, and grow along the residual.
+    // Only the parts themselves are kept while others are tried, which spares memory.
     Factors<T> trial = with_parts(x, factors, first_parts(k), wide);
-    factors.w = {};
-    const Matrix<T> rows = choose_rows(x, wide - k, options.seed);
-    trial.h.middleCols(k, rows.rows()) = rows.transpose();
+    const Matrix<T> parts = transposed<T>(view(factors.h).left(k));
+    factors = {k, {}, {}};
+    {
+        // New parts start as rows of X, and grow along the residual.
+        const Matrix<T> rows = choose_rows(x, wide - k, options.seed);
+        trial.h.middleCols(k, rows.rows()) = rows.transpose();
+    }
     fit_least_squares(x, moments, trial, {}, {.max_iter = wide_steps, .seed = options.seed});
     outcome.steps += wide_steps;
-    const std::vector<Index> kept = most_useful(x, trial, k);
-    if (kept == first_parts(k)) {
-        return outcome;
+    if (const std::vector<Index> kept = most_useful(x, trial, k); kept != first_parts(k)) {
+        trial = with_parts(x, trial, kept, k);
+        const Outcome second =
+            fit_least_squares(x, moments, trial, {},
+                              {.tol = options.tol, .max_iter = steps_left, .seed = options.seed});
+        outcome.steps += second.steps;
+        // The same parts in another order must not win by having run longer.
+        if (second.converged && second.loss < outcome.loss * (1 - options.tol / 10)) {
+            factors = std::move(trial);
+            outcome.loss = second.loss;
+            return outcome;
+        }
     }
-    trial = with_parts(x, trial, kept, k);
-    const Outcome second = fit_least_squares(
-        x, moments, trial, {}, {.tol = options.tol, .max_iter = steps_left, .seed = options.seed});
-    outcome.steps += second.steps;
-    if (second.converged && second.loss < outcome.loss) {
-        factors = std::move(trial);
-        outcome.loss = second.loss;
-    }
+    factors.h = transposed<T>(view(parts), padded<T>(k));
     return outcome;
 }
 

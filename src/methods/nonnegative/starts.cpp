@@ -1,6 +1,6 @@
 #include "methods/nonnegative/starts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engines/block_products.hpp"
 #include "engines/svd.hpp"
