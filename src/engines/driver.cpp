@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace eckart {
 
 Outcome iterate(std::string_view stage, Index limit, const std::function<Step()>& step) {
@@ -41,14 +43,15 @@ void record(Report& report, const Outcome& outcome, std::string_view option) {
 
 Step LossWindow::step(double loss, double tol, double noise) {
     constexpr std::size_t width = 5;
-    best_.push_back(best_.empty() ? loss : std::min(loss, best_.back()));
-    if (best_.size() <= width || tol == 0) {
+    losses_.push_back(loss);
+    if (losses_.size() <= width || tol == 0) {
         return {.loss = loss};
     }
-    // A loss that has bounced above its best has not settled either.
-    const double fall = 2 * (best_.front() - best_.back()) + (loss - best_.back());
-    best_.pop_front();
-    return {loss, fall, tol * std::abs(best_.back()) + noise};
+    // Momentum can make the loss bounce, and one that has risen has not settled either.
+    const double fall = losses_.front() - std::ranges::min(losses_);
+    const double rise = loss - losses_.front() - 64 * noise;
+    losses_.pop_front();
+    return {loss, 2 * std::max(fall, rise), tol * std::abs(loss) + noise};
 }
 
 }  // namespace eckart

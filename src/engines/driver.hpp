@@ -40,7 +40,7 @@ public:
     Step step(double loss, double tol, double noise);
 
 private:
-    std::deque<double> best_;
+    std::deque<double> losses_;
 };
 
 /// The run with the least `loss` among `starts`, each made from a seed of its own.

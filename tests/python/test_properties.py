@@ -76,3 +76,16 @@ def test_nmf_is_non_negative_and_reports_its_error(problem):
     assert (
         np.linalg.norm(spectrum[k:]) - 1e-6 <= error <= 1.01 * np.linalg.norm(spectrum[1:]) + 1e-3
     )
+
+
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore:.*parts are zero")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("beta_loss", [2, 1])
+def test_nmf_ends_where_only_rounding_moves_the_loss(dtype, beta_loss):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        repeats = rng.random((3, 40))[rng.integers(3, size=100)]
+        for X in (repeats, rng.random((2, 1)), rng.random((400, 6)) < 0.1):
+            model = eckart.NMF(min(3, *X.shape), beta_loss=beta_loss).fit(X.astype(dtype))
+            assert model.n_iter_ < 2500
