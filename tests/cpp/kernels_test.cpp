@@ -44,9 +44,9 @@ TYPED_TEST(Kernels, DenseProducts) {
             const Mat a = normal(m, depth, 1);
             const Mat b = normal(depth, n, 2);
             const Mat expected = times(a, b);
-            const Matrix<T> left = a.cast<T>();
+            const Matrix<T>& left = a.cast<T>();
             const Matrix<T> flipped = left.transpose();
-            const Matrix<T> right = b.cast<T>();
+            const Matrix<T>& right = b.cast<T>();
             // The extra column shows a write past the end of a row.
             Matrix<T> c = Matrix<T>::Constant(m, n + 1, 7);
             kernels::multiply<T>(view(left), view(right), view(c).left(n));
@@ -90,7 +90,7 @@ TYPED_TEST(Kernels, RowSums) {
             const Mat m = normal(70, d, 1);
             const Vec weights = normal(70, 1, 2).cwiseAbs();
             const Mat offsets = m.rowwise() - m.row(0);
-            const Matrix<T> x = m.cast<T>();
+            const Matrix<T>& x = m.cast<T>();
             const double tol = within<T>(1e-3, 1e-11);
             Mat sums = Mat::Zero(3, d);
             const auto extremes = kernels::add_column_sums(view(x), x.data(), weights.data(),
@@ -135,7 +135,7 @@ double gram_error(const Mat& m) {
             kernels::add_gram_panel(slabs, i, j, view(gram));
         }
     }
-    const Vec exact_roots = roots.template cast<double>();
+    const Vec& exact_roots = roots.template cast<double>();
     const Mat y = exact_roots.asDiagonal() * (rounded<T>(m).array() - 1).matrix();
     const Vec scales = y.colwise().norm().cwiseMax(1e-30).cwiseInverse().transpose();
     EXPECT_LT(largest_gap(scales.asDiagonal() * sums,
@@ -165,7 +165,7 @@ TYPED_TEST(Kernels, LaneScreenBracketsTheDistances) {
         for (const Index d : {1, 7, 33, 64}) {
             const Mat m = normal(150, d, 1);
             const Mat c = normal(11, d, 2);
-            const Matrix<T> x = m.cast<T>();
+            const Matrix<T>& x = m.cast<T>();
             const Vector<T> origin = Vector<T>::Zero(d);
             Matrix<float> centres(11, d + 1);
             centres << -2 * c.cast<float>(), c.rowwise().squaredNorm().cast<float>();

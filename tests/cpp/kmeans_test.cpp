@@ -14,7 +14,7 @@ TYPED_TEST_SUITE(KMeans, Precisions);
 /// The rows whose label is not that of a nearest centre, to within rounding.
 template <Real T>
 Index count_mislabelled(const Mat& x, const Matrix<T>& centres, const Matrix<Label>& labels) {
-    const Mat c = centres.template cast<double>();
+    const Mat& c = centres.template cast<double>();
     Index wrong = 0;
     for (Index i = 0; i < x.rows(); ++i) {
         const Vec squares = (c.rowwise() - x.row(i)).rowwise().squaredNorm();

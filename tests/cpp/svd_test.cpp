@@ -42,7 +42,7 @@ Vec powers_of_ten(Index count, double last) {
 
 template <Real T>
 double orthogonality_error(const Matrix<T>& axes) {
-    const Mat rows = axes.template cast<double>();
+    const Mat& rows = axes.template cast<double>();
     return largest_gap(times(rows, rows.transpose()), Mat::Identity(rows.rows(), rows.rows()));
 }
 
