@@ -133,6 +133,10 @@ void add_commands(CLI::App& app, Request& request) {
         for (const registry::OptionSpec& spec : method.options) {
             add_method_option(fit, request, method, spec);
         }
+        if (fit.get_option_no_throw("--seed") == nullptr) {
+            fit.add_option("--seed", "No effect: the method has one answer.")
+                ->check(CLI::NonNegativeNumber);
+        }
         add_input(fit, request, data_help);
         add_optional(fit, "--weights", request.weights, "COLUMN|FILE",
                      "Sample weights: a column's name, or a file with one for each row.")

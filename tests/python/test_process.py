@@ -65,7 +65,7 @@ def test_one_thread_and_three_give_the_same_bits():
         import hashlib
         X = np.random.default_rng(0).random((20_000, 8))
         for name in NAMES:
-            fitted = fitted_attributes(make(name, 5, tol=1e-2).fit(X))
+            fitted = fitted_attributes(make_with_any_of(name, 5, tol=1e-2).fit(X))
             print(name, hashlib.sha256(pickle.dumps(fitted)).hexdigest())
     """
     assert output_of(code, threads=1) == output_of(code, threads=3)
@@ -76,7 +76,7 @@ def test_a_thread_limit_holds_for_linear_algebra_too(threads, limit):
     code = f"""
         from threadpoolctl import threadpool_limits
         X = np.random.default_rng(0).random((10_000, 200))
-        models = [make(name, tol=1e-2) for name in NAMES]
+        models = [make_with_any_of(name, tol=1e-2) for name in NAMES]
         with threadpool_limits({limit}):
             # Lets the pools that started on import fall asleep.
             time.sleep(0.3)

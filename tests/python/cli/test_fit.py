@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import eckart
-from support import NAMES, make
+from support import NAMES, make_with_any_of
 
 
 def read(path):
@@ -26,7 +26,7 @@ def method(request, command):
 
 def test_outputs_are_those_of_the_python_class(command, method, frame):
     summary = command.json(method["command"], "data.csv", "-k", 3, "--seed", 5, "-o", "out")
-    model = make(method["name"], random_state=5).fit(frame)
+    model = make_with_any_of(method["name"], random_state=5).fit(frame)
     assert (summary["method"], summary["n_samples"]) == (method["name"], 60)
     assert summary["feature_names"] == list(frame)
     for name, value in summary.items():
@@ -71,7 +71,7 @@ def test_weights_from_a_column_or_a_file(command, method, frame):
     np.save("weights.npy", weights)
     command(method["command"], "weighted.csv", "-k", 2, "--weights", "w", "-o", "column")
     command(method["command"], "data.csv", "-k", 2, "--weights", "weights.npy", "-o", "file")
-    model = make(method["name"], 2, random_state=0).fit(frame, sample_weight=weights)
+    model = make_with_any_of(method["name"], 2, random_state=0).fit(frame, sample_weight=weights)
     for folder in ("column", "file"):
         assert_allclose(read(f"{folder}/rows.csv"), row_results(model, frame), atol=1e-9)
 

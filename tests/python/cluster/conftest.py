@@ -5,7 +5,7 @@ from cluster_support import local_client
 from eckart._dask.executor import DaskExecutor
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def client():
     # The client's own threads would only fight the workers for the cores.
     with threadpool_limits(1), local_client() as client:
